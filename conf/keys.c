@@ -67,6 +67,7 @@ static const struct key_def cluster_keys[] = {
     { "lsb_bjobs_consistent_exit_code", value_bool, CLUSTER(consistent_exit_code) },
     { "lsb_bjobs_format", value_text, CLUSTER(bjobs_format), VERBATIM },
     { "lsb_short_hostlist", value_bool, CLUSTER(short_host_lists) },
+    { "lsb_events", value_bool, CLUSTER(lsf_events) },
     { "lsb_mailprog", value_text, CLUSTER(mail_program) },
     { "lsb_gpu_req", value_gpu_request, CLUSTER(gpu) },
     { "backfill_depth", value_positive, CLUSTER(backfill_depth) },

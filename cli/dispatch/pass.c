@@ -57,6 +57,8 @@ static void record(void *context, struct event *event)
 {
     struct pass *pass = context;
     store_record(&pass->store, event);
+    if (pass->session->config.cluster.lsf_events)
+        lsf_events_note(&pass->lsf_events, &pass->store.state, event);
     if (!kube_takes_event(pass, event))
         deliver_for_event(pass, event);
     pass->changed = true;
@@ -124,6 +126,7 @@ static int adopt_configuration(struct pass *pass)
         return -1;
     pass->config_is_faulty = *fault.text;
     pass->digest_is_stale = true;
+    pass->lsf_events.checked = false;
     if (*fault.text)
         pass_log(pass, "%s; the last good configuration stays in force", fault.text);
     else if (configuration_adopt(&session->spool, &session->source, &session->err) < 0)
@@ -201,6 +204,15 @@ static void schedule(struct pass *pass)
     note_full_users(pass);
 }
 
+/* Nothing in weir depends on the file. */
+static void publish_lsf_events(struct pass *pass)
+{
+    struct error err;
+    if (lsf_events_publish(&pass->lsf_events, pass->session, &pass->store.state,
+                           pass->store.journal.position, &err) < 0)
+        pass_log(pass, "%s", err.text);
+}
+
 static int rotate(struct pass *pass)
 {
     struct session *session = pass->session;
@@ -209,6 +221,7 @@ static int rotate(struct pass *pass)
     unbind(pass);
     if (store_rotate(&pass->store, &session->config.cluster, session->now, &session->err) < 0)
         return -1;
+    publish_lsf_events(pass);
     pass_rebind(pass);
     return 0;
 }
@@ -269,6 +282,7 @@ static int step(struct pass *pass, int64_t *wake)
         deliver_all(pass) < 0 || write_digest_if_stale(pass) < 0 ||
         store_clear_inbox(store, session->now, &session->err) < 0)
         return -1;
+    publish_lsf_events(pass);
     *wake = min64(min64(*wake, pass->next_sweep), kube_act(pass));
     pass->steps++;
     if (is_gathering(pass))
@@ -386,6 +400,7 @@ int pass_run(struct session *session, bool follow, int64_t deadline, bool *late_
         pass_log(&pass, "dropped %" PRId64 " bytes that an interrupted pass had not committed",
                  pass.store.torn_bytes);
     if (!result) {
+        pass.lsf_events.position = pass.store.journal.position;
         peers_remember(&pass);
         result = run_steps(&pass, deadline);
     }
@@ -401,5 +416,6 @@ int pass_run(struct session *session, bool follow, int64_t deadline, bool *late_
     vec_free(&pass.deliveries);
     buf_free(&pass.config_stamp);
     buf_free(&pass.full_uids);
+    buf_free(&pass.lsf_events.batch);
     return result;
 }

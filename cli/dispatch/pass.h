@@ -5,6 +5,7 @@
 #ifndef WEIR_CLI_DISPATCH_PASS_H
 #define WEIR_CLI_DISPATCH_PASS_H
 
+#include "cli/lsf/events.h"
 #include "cli/session.h"
 #include "core/launch/link.h"
 #include "core/model/grant.h"
@@ -81,6 +82,7 @@ struct pass {
     int64_t next_intake; /* until when the inbox alone does not wake it; or 0 */
     int64_t last_intake; /* when a pass, this or an earlier one, last read the inbox */
     struct buf full_uids;
+    struct lsf_events lsf_events;
     const struct map *inbox_owners; /* in a restore: by a file's name, the uid that it had */
     int64_t steps, schedulings, rebinds;
     int64_t clusters_bound; /* the count of rebinds when they were last matched with the

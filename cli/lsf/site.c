@@ -161,11 +161,16 @@ static void write_cshrc(const struct session *session, struct buf *out, struct p
     site_profile(session, SHELL_C, out);
 }
 
-/* With a mode of their own, since every user must be able to enter them whatever the umask. */
-static int make_folders(int dir, const char *path, struct pool *pool, struct error *err)
+const char *site_events_path(const struct session *session, struct pool *pool)
+{
+    return pool_printf(pool, SPOOL_SITE "/work/%s/logdir/lsb.events", session->config.cluster.name);
+}
+
+int site_make_folders(const struct spool *spool, const char *path, struct pool *pool,
+                      struct error *err)
 {
     for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
-        if (file_make_dir(dir, pool_copy(pool, path, (size_t)(slash - path)), 0755, err) < 0)
+        if (file_make_dir(spool->dir, pool_copy(pool, path, (size_t)(slash - path)), 0755, err) < 0)
             return -1;
     return 0;
 }
@@ -177,8 +182,8 @@ static int keep_current(const struct spool *spool, const char *path, const struc
         return 0;
     struct lock lock = LOCK_NOT_HELD;
     bool failed = lock_take(&lock, spool, LOCK_COMMIT, err) < 0 ||
-                  make_folders(spool->dir, SPOOL_SITE "/work/", pool, err) < 0 ||
-                  make_folders(spool->dir, path, pool, err) < 0 ||
+                  site_make_folders(spool, SPOOL_SITE "/work/", pool, err) < 0 ||
+                  site_make_folders(spool, path, pool, err) < 0 ||
                   file_replace(spool->dir, path, content, MODE_PUBLIC, UNSYNCED, err) < 0;
     lock_release(&lock);
     return failed ? error_prefix(err, "cannot write the files for LSF's clients") : 0;

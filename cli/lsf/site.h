@@ -20,6 +20,12 @@ enum shell_family { SHELL_BOURNE, SHELL_C };
 /* Commands that point a shell at this weir and this spool. */
 void site_profile(const struct session *session, enum shell_family family, struct buf *out);
 
+/* Of lsb.events, within the spool. */
+const char *site_events_path(const struct session *session, struct pool *pool);
+/* Those that lead to a file of the spool, open to every user whatever the umask. */
+int site_make_folders(const struct spool *spool, const char *path, struct pool *pool,
+                      struct error *err);
+
 /* Rewrites the files that are out of date. The caller must be acting as the spool's owner. */
 int site_publish(const struct session *session, struct error *err);
 

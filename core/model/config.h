@@ -80,6 +80,7 @@ struct cluster_conf {
     bool unit_covers_tmp, parse_script;
     bool consistent_exit_code, short_host_lists; /* of bjobs */
     const char *bjobs_format;
+    bool lsf_events; /* the pass writes lsb.events */
     const char *hook_directory, *mail_program;
     struct words mandatory_hooks;
     const char *gpu; /* under every request for GPUs */

@@ -5,14 +5,14 @@
 
 #include "cli/job_payload.h"
 #include "cli/lsf/long_form.h"
+#include "cli/lsf/record.h"
 #include "cli/lsf/wording.h"
-#include "core/base/unicode.h"
 #include "core/model/terms.h"
 
-enum { STATUS_EXIT = 32, STATUS_DONE = 64, UNKNOWN = -1, UNMEASURED_USAGES = 16 };
+enum { UNMEASURED_USAGES = 16 };
 
 struct writer {
-    struct buf *out;
+    struct lsf_line line;
     struct pool pool;
     struct session *session;
     const struct job *job;
@@ -21,144 +21,111 @@ struct writer {
     const char *command;
 };
 
-static void number(const struct writer *writer, int64_t value)
-{
-    buf_printf(writer->out, " %" PRId64, value);
-}
-
-/* NULL is empty. */
-static void text(const struct writer *writer, const char *value)
-{
-    struct buf safe = { 0 };
-    unicode_add_printable(&safe, value ? value : "", SIZE_MAX);
-    buf_add_text(writer->out, " \"");
-    for (size_t i = 0; i < safe.length; i++) {
-        if (safe.data[i] == '"')
-            buf_add_char(writer->out, '"');
-        buf_add_char(writer->out, safe.data[i]);
-    }
-    buf_add_char(writer->out, '"');
-    buf_free(&safe);
-}
-
-static void counted(const struct writer *writer, struct words words)
-{
-    number(writer, (int64_t)words.count);
-    for (size_t i = 0; i < words.count; i++)
-        text(writer, words.items[i]);
-}
-
-/* For fields that mean nothing here. */
-static void fixed(const struct writer *writer, const char *fields)
-{
-    buf_printf(writer->out, " %s", fields);
-}
-
 static void write_request(struct writer *writer)
 {
+    const struct lsf_line *line = &writer->line;
     const struct submission *submission = writer->job->submission;
     const struct spec *spec = writer->spec;
     struct words asked = { 0 };
     words_split(&asked, &writer->pool, spec->shape.hosts, BLANKS);
-    number(writer, submission->id);
-    number(writer, spec->shape.uid);
-    fixed(writer, "0"); /* options */
-    number(writer, spec->shape.slots);
-    number(writer, submission->admission.submitted);
-    number(writer, spec->begin);
-    number(writer, spec->shape.deadline);
-    number(writer, writer->job->status->started);
-    text(writer, spec->shape.user);
-    text(writer, spec->shape.queue);
-    text(writer, lsf_asked_resources(spec, &writer->pool));
-    text(writer, spec->dependency);
-    text(writer, writer->payload.pre_exec);
-    text(writer, spec->submit_host);
-    text(writer, spec_directory(spec, submission->id, writer->job->index, &writer->pool));
-    text(writer, spec->input);
-    text(writer, spec->output);
-    text(writer, spec->error);
-    text(writer, pool_printf(&writer->pool, "%" PRId64 ".%" PRId64, submission->admission.submitted,
-                             submission->id));
-    counted(writer, asked);
+    lsf_line_request(line, submission->id, spec, submission->admission.submitted);
+    lsf_line_number(line, writer->job->status->started);
+    lsf_line_text(line, spec->shape.user);
+    lsf_line_text(line, spec->shape.queue);
+    lsf_line_text(line, lsf_asked_resources(spec, &writer->pool));
+    lsf_line_text(line, spec->dependency);
+    lsf_line_text(line, writer->payload.pre_exec);
+    lsf_line_text(line, spec->submit_host);
+    lsf_line_text(line, spec_directory(spec, submission->id, writer->job->index, &writer->pool));
+    lsf_line_text(line, spec->input);
+    lsf_line_text(line, spec->output);
+    lsf_line_text(line, spec->error);
+    lsf_line_job_file(line, submission->id, submission->admission.submitted);
+    lsf_line_counted(line, asked);
 }
 
 /* weir keeps one figure for CPU time, which stands as the user's. */
 static void write_run(struct writer *writer)
 {
+    const struct lsf_line *line = &writer->line;
     const struct job_status *status = writer->job->status;
-    counted(writer, lsf_slot_hosts(status->hosts, false, &writer->pool));
-    number(writer, status->state == JOB_DONE ? STATUS_DONE : STATUS_EXIT);
-    fixed(writer, "1.0"); /* hostFactor */
-    text(writer, lsf_job_name(writer->job, &writer->pool));
-    text(writer, writer->command);
+    lsf_line_counted(line, lsf_slot_hosts(status->hosts, false, &writer->pool));
+    lsf_line_state(line, status->state);
+    lsf_line_fixed(line, "1.0"); /* hostFactor */
+    lsf_line_text(line, lsf_job_name(writer->job, &writer->pool));
+    lsf_line_text(line, writer->command);
     if (status->exited)
-        buf_printf(writer->out, " %f 0.000000 %" PRId64, (double)status->cpu_ms / SECOND_MS,
+        buf_printf(line->out, " %f 0.000000 %" PRId64, (double)status->cpu_ms / SECOND_MS,
                    status->peak_memory / KIB);
     else
-        fixed(writer, "-1.000000 -1.000000 -1");
+        lsf_line_fixed(line, "-1.000000 -1.000000 -1");
     for (int i = 0; i < UNMEASURED_USAGES; i++)
-        number(writer, UNKNOWN);
+        lsf_line_number(line, LSF_UNKNOWN);
 }
 
 static void write_outcome(struct writer *writer, const struct terms *terms)
 {
+    const struct lsf_line *line = &writer->line;
     const struct job_status *status = writer->job->status;
     const struct spec *spec = writer->spec;
     const struct shape *shape = &spec->shape;
-    text(writer, spec->mail_user);
-    text(writer, shape->project ? shape->project : "default");
-    number(writer, status->exit_code * 256);
-    number(writer, max64(shape->slots, shape->max_slots));
-    text(writer, writer->payload.login_shell);
-    fixed(writer, "\"\""); /* timeEvent */
-    number(writer, writer->job->index);
-    number(writer, status->peak_memory / KIB);
-    fixed(writer, "0 \"\" \"\""); /* maxRSwap, inFileSpool, commandSpool */
-    text(writer, shape->reservation);
-    text(writer, shape->service_class);
-    fixed(writer, "0 \"\""); /* exceptMask, additionalInfo */
-    number(writer, lsf_term_reason(status).number);
-    text(writer, terms->warning_signal ? sigabbrev_np((int)terms->warning_signal) : NULL);
-    number(writer, terms->warning_signal ? terms->warning_time : UNKNOWN);
-    text(writer, pool_printf(&writer->pool, "%s%s/%s", shape->group ? "/" : "",
-                             shape->group ? shape->group : "", shape->user));
-    text(writer, spec->license_project);
-    text(writer, shape->application);
-    text(writer, writer->payload.post_exec);
-    number(writer, terms->estimate ? terms->estimate : UNKNOWN);
-    text(writer, shape->job_group);
-    text(writer, spec->requeue_codes);
-    fixed(writer, "0 \"\" 0 \"\""); /* options2, resizeNotifyCmd, lastResizeTime, a long rsvId */
-    text(writer, spec->description);
+    lsf_line_text(line, spec->mail_user);
+    lsf_line_text(line, shape->project ? shape->project : "default");
+    lsf_line_number(line, status->exit_code * 256);
+    lsf_line_number(line, max64(shape->slots, shape->max_slots));
+    lsf_line_text(line, writer->payload.login_shell);
+    lsf_line_fixed(line, "\"\""); /* timeEvent */
+    lsf_line_number(line, writer->job->index);
+    lsf_line_number(line, status->peak_memory / KIB);
+    lsf_line_fixed(line, "0 \"\" \"\""); /* maxRSwap, inFileSpool, commandSpool */
+    lsf_line_text(line, shape->reservation);
+    lsf_line_text(line, shape->service_class);
+    lsf_line_fixed(line, "0 \"\""); /* exceptMask, additionalInfo */
+    lsf_line_number(line, lsf_term_reason(status).number);
+    lsf_line_text(line, terms->warning_signal ? sigabbrev_np((int)terms->warning_signal) : NULL);
+    lsf_line_number(line, terms->warning_signal ? terms->warning_time : LSF_UNKNOWN);
+    lsf_line_text(line, pool_printf(&writer->pool, "%s%s/%s", shape->group ? "/" : "",
+                                    shape->group ? shape->group : "", shape->user));
+    lsf_line_text(line, spec->license_project);
+    lsf_line_text(line, shape->application);
+    lsf_line_text(line, writer->payload.post_exec);
+    lsf_line_limit(line, terms->estimate);
+    lsf_line_text(line, shape->job_group);
+    lsf_line_text(line, spec->requeue_codes);
+    lsf_line_fixed(line,
+                   "0 \"\" 0 \"\""); /* options2, resizeNotifyCmd, lastResizeTime, a long rsvId */
+    lsf_line_text(line, spec->description);
 }
 
 static void write_additions(struct writer *writer, const struct terms *terms)
 {
+    const struct lsf_line *line = &writer->line;
     const struct job *job = writer->job;
-    fixed(writer, "0 0"); /* no submitEXT, no hostRusage */
+    lsf_line_fixed(line, "0 0"); /* no submitEXT, no hostRusage */
     /* LSF's manual has options3 first, but its files have this order. */
-    number(writer, terms->run_limit ? terms->run_limit : UNKNOWN);
-    fixed(writer, "0 -1"); /* options3, avgMem */
-    text(writer, lsf_requirement(&writer->session->config, job, true, &writer->pool));
-    fixed(writer, "\"\" -1 \"\" -1 0 \"\" 0 0 \"\""); /* other clusters, provisioning; outdir */
-    number(writer, job_run_time(job, job->status->finished));
-    text(writer, writer->spec->submit_dir);
-    fixed(writer, "0 \"\" 0.000000 0.00 0.00 0.00 0.00"); /* networks, affinity, energy */
-    counted(writer, lsf_slot_hosts(job->status->hosts, false, &writer->pool));
-    fixed(writer, "-1 0 0 0 0 0"); /* ineligiblePendTime, requeueTime, and four empty lists */
+    lsf_line_limit(line, terms->run_limit);
+    lsf_line_fixed(line, "0 -1"); /* options3, avgMem */
+    lsf_line_text(line, lsf_requirement(&writer->session->config, job, true, &writer->pool));
+    lsf_line_fixed(line,
+                   "\"\" -1 \"\" -1 0 \"\" 0 0 \"\""); /* other clusters, provisioning; outdir */
+    lsf_line_number(line, job_run_time(job, job->status->finished));
+    lsf_line_text(line, writer->spec->submit_dir);
+    lsf_line_fixed(line, "0 \"\" 0.000000 0.00 0.00 0.00 0.00"); /* networks, affinity, energy */
+    lsf_line_counted(line, lsf_slot_hosts(job->status->hosts, false, &writer->pool));
+    lsf_line_fixed(line,
+                   "-1 0 0 0 0 0"); /* ineligiblePendTime, requeueTime, and four empty lists */
 }
 
 void acct_record_write(struct session *session, const struct job *job, struct buf *out)
 {
     const struct spec *spec = job->submission->spec;
     const struct terms terms = terms_of(&session->config, spec);
-    struct writer writer = { out, .session = session, job, spec, .command = spec->name };
+    struct writer writer = { { out }, .session = session, job, spec, .command = spec->name };
     if (job_payload_read(session, job->submission, &writer.payload, &writer.pool))
         writer.command = lsf_command_line(&writer.payload, &writer.pool);
     else
         writer.payload = (struct payload){ 0 };
-    buf_printf(out, "\"JOB_FINISH\" \"10.1\" %" PRId64, job->status->finished);
+    lsf_line_begin(&writer.line, "JOB_FINISH", job->status->finished);
     write_request(&writer);
     write_run(&writer);
     write_outcome(&writer, &terms);

@@ -1,0 +1,27 @@
+/*
+ * lsb.events, for clients that look there for a job which bjobs no longer lists. It follows the
+ * journal, and has only what the journal makes public. weir itself never reads its records.
+ */
+#ifndef WEIR_CLI_LSF_EVENTS_H
+#define WEIR_CLI_LSF_EVENTS_H
+
+#include "cli/session.h"
+#include "core/model/state.h"
+
+struct lsf_events {
+    struct buf batch;
+    int64_t position; /* in the journal, where the batch's events begin */
+    bool checked;     /* the file has been seen to reach that far, under this configuration */
+};
+
+/* Call it before the event is applied. */
+void lsf_events_note(struct lsf_events *events, const struct state *state,
+                     const struct event *event);
+/*
+ * Call it once the journal is committed, up to `position`. A file that is full or missing, or has
+ * missed a commit, is begun anew from the state.
+ */
+int lsf_events_publish(struct lsf_events *events, const struct session *session,
+                       const struct state *state, int64_t position, struct error *err);
+
+#endif

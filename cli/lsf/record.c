@@ -1,0 +1,75 @@
+#include "cli/lsf/record.h"
+
+#include <inttypes.h>
+
+#include "core/base/unicode.h"
+
+void lsf_line_begin(const struct lsf_line *line, const char *type, int64_t when)
+{
+    buf_printf(line->out, "\"%s\" \"10.1\" %" PRId64, type, when);
+}
+
+void lsf_line_number(const struct lsf_line *line, int64_t value)
+{
+    buf_printf(line->out, " %" PRId64, value);
+}
+
+void lsf_line_limit(const struct lsf_line *line, int64_t value)
+{
+    lsf_line_number(line, value ? value : LSF_UNKNOWN);
+}
+
+void lsf_line_text(const struct lsf_line *line, const char *value)
+{
+    struct buf safe = { 0 };
+    unicode_add_printable(&safe, value ? value : "", SIZE_MAX);
+    buf_add_text(line->out, " \"");
+    for (size_t i = 0; i < safe.length; i++) {
+        if (safe.data[i] == '"')
+            buf_add_text(line->out, "\"\"");
+        else if (safe.data[i] == ' ' && line->for_awk)
+            buf_add_text(line->out, "\\x20");
+        else
+            buf_add_char(line->out, safe.data[i]);
+    }
+    buf_add_char(line->out, '"');
+    buf_free(&safe);
+}
+
+void lsf_line_counted(const struct lsf_line *line, struct words words)
+{
+    lsf_line_number(line, (int64_t)words.count);
+    for (size_t i = 0; i < words.count; i++)
+        lsf_line_text(line, words.items[i]);
+}
+
+void lsf_line_fixed(const struct lsf_line *line, const char *fields)
+{
+    buf_printf(line->out, " %s", fields);
+}
+
+void lsf_line_state(const struct lsf_line *line, enum job_state state)
+{
+    static const int numbers[JOB_STATES] = {
+        [JOB_PEND] = 1,   [JOB_PSUSP] = 2, [JOB_RUN] = 4,   [JOB_SSUSP] = 8,
+        [JOB_USUSP] = 16, [JOB_EXIT] = 32, [JOB_DONE] = 64, [JOB_UNKWN] = 65536,
+    };
+    lsf_line_number(line, numbers[state]);
+}
+
+void lsf_line_request(const struct lsf_line *line, int64_t id, const struct spec *spec,
+                      int64_t submitted)
+{
+    lsf_line_number(line, id);
+    lsf_line_number(line, spec->shape.uid);
+    lsf_line_fixed(line, "0"); /* options */
+    lsf_line_number(line, spec->shape.slots);
+    lsf_line_number(line, submitted);
+    lsf_line_number(line, spec->begin);
+    lsf_line_number(line, spec->shape.deadline);
+}
+
+void lsf_line_job_file(const struct lsf_line *line, int64_t id, int64_t submitted)
+{
+    buf_printf(line->out, " \"%" PRId64 ".%" PRId64 "\"", submitted, id);
+}
