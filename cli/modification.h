@@ -4,8 +4,13 @@
 
 #include "cli/submission.h"
 
+/* -Z, which only a modification has. Its target is a struct job_draft. */
+extern const struct option_def new_command_option[];
+
+/* Opens the session, and settles the draft. -env chooses from this process's environment. */
+int modification_settle(struct session *session, struct job_draft *draft);
 /*
- * Gives `request` the settled draft's spec, and the names of the fields that it sets or that
+ * Gives `request` the settled draft, and the names of the fields that it sets or that
  * `unset` lists. They are NULL if there is none.
  */
 int modification_describe(struct session *session, const struct job_draft *draft,

@@ -58,9 +58,8 @@ static int run(struct session *session, void *data, const struct words *operands
     if (!operands->count || (settings->top && settings->bottom))
         return usage_error(session, operands->count ? "--top and --bottom do not go together"
                                                     : "name a job");
-    if (session_open(session) < 0 || draft_settle(session, &settings->draft) < 0)
+    if (modification_settle(session, &settings->draft) < 0)
         return -1;
-    draft_tell_warnings(&settings->draft);
     struct request request = { .targets = *operands, .note = settings->note };
     int listed = modification_describe(session, &settings->draft, &settings->unset, &request);
     if (!listed && !request.changes && !settings->top && !settings->bottom)
@@ -83,9 +82,9 @@ const struct command modify_command = {
     .summary = "Change a job's request, its queue, or its place in the queue.",
     .details = "A job that has started can change only its name, times, priority, project, job\n"
                "group, queue, -r and -Q. Only an administrator can then move it or give it more\n"
-               "time.",
+               "time. Only its owner can use -Z, -env, -E and -Ep.",
     .example = "weir modify -q priority -W 30 12",
     .run = run,
-    .options = { options, job_options, unsupported_options },
+    .options = { options, new_command_option, job_options, payload_options, unsupported_options },
     .settings_size = sizeof(struct settings),
 };

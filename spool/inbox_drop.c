@@ -151,7 +151,7 @@ static int report_failure(const struct drop *drop, int64_t number)
 void request_encode(const struct request *request, struct buf *text)
 {
     record_write(text, "request", request_fields, request);
-    if (request->verb == VERB_SUBMIT)
+    if (request_has_payload(request))
         record_write(text, "payload", payload_fields, &request->payload);
 }
 

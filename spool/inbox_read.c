@@ -18,7 +18,7 @@ int request_decode(struct request *request, struct record_cursor text, struct po
     *request = (struct request){ 0 };
     if (record_expect(&text, "request", request_fields, request, pool, err) < 0)
         return -1;
-    if (request->verb == VERB_SUBMIT &&
+    if (request_has_payload(request) &&
         record_expect(&text, "payload", payload_fields, &request->payload, pool, err) < 0)
         return -1;
     if (text.at != text.end)

@@ -8,6 +8,15 @@
 #include "core/base/bounds.h"
 #include "core/codec/record.h"
 
+static int decode(struct buf *text, struct payload *payload, struct pool *pool, struct error *err)
+{
+    size_t length = text->length;
+    char *line = pool_take(pool, text);
+    struct record_cursor cursor = { line, line + length };
+    *payload = (struct payload){ 0 };
+    return record_expect(&cursor, "payload", payload_fields, payload, pool, err);
+}
+
 int payload_read(const struct spool *spool, struct payload_ref ref, struct payload *payload,
                  struct pool *pool, struct error *err)
 {
@@ -22,12 +31,9 @@ int payload_read(const struct spool *spool, struct payload_ref ref, struct paylo
     if (result < 0)
         error_sys(err, "cannot read %s", path.text);
     file_close(&fd);
-    size_t length = text.length;
-    char *line = pool_take(pool, &text);
-    struct record_cursor cursor = { line, line + length };
-    *payload = (struct payload){ 0 };
-    if (!result && record_expect(&cursor, "payload", payload_fields, payload, pool, err) < 0)
-        return error_prefix(err, "%s is damaged", path.text);
+    if (!result && decode(&text, payload, pool, err) < 0)
+        result = error_prefix(err, "%s is damaged", path.text);
+    buf_free(&text);
     return result;
 }
 
@@ -62,6 +68,17 @@ struct payload_ref payload_log_add(struct payload_log *log, const struct payload
     log->last_ref =
         (struct payload_ref){ log->position + (int64_t)start, (int64_t)log->last.length };
     return log->last_ref;
+}
+
+int payload_log_read(const struct payload_log *log, struct payload_ref ref, struct payload *payload,
+                     struct pool *pool, struct error *err)
+{
+    int64_t offset = ref.position - log->position;
+    if (offset < 0 || ref.length <= 0 || ref.length > (int64_t)log->batch.length - offset)
+        return payload_read(log->spool, ref, payload, pool, err);
+    struct buf text = { 0 };
+    buf_add(&text, log->batch.data + offset, (size_t)ref.length);
+    return decode(&text, payload, pool, err);
 }
 
 int payload_log_sync(struct payload_log *log, struct error *err)

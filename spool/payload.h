@@ -21,6 +21,9 @@ int payload_log_open(struct payload_log *log, const struct spool *spool, int64_t
                      struct error *err);
 void payload_log_close(struct payload_log *log);
 struct payload_ref payload_log_add(struct payload_log *log, const struct payload *payload);
+/* payload_read, also of what has only been added. */
+int payload_log_read(const struct payload_log *log, struct payload_ref ref, struct payload *payload,
+                     struct pool *pool, struct error *err);
 /* Writes and syncs what was added. Call it before the commit that refers to it. */
 int payload_log_sync(struct payload_log *log, struct error *err);
 /* Removes the older files that no submission of the state refers to. */

@@ -74,7 +74,7 @@ load lsf_jobs
     answers 255 '' 'Job <2>: fast: No such queue. Job not modified.' bmod -q fast 2
     answers 255 '' 'Job <2>: Too many processors requested. Job not modified.' bmod -n 9 2
     answers 255 '' 'Job <9>: No matching job found. Job not modified.' bmod -W 1 9
-    answers 255 '' '-env cannot be changed after submission. Job not modified.' bmod -env all 2
+    answers 255 '' '-L cannot be changed after submission. Job not modified.' bmod -L /bin/sh 2
     run -255 bmod -J %2 1
     says 'it is no array'
     answers 255 '' 'fast: No such queue' bswitch fast 1
@@ -85,6 +85,57 @@ load lsf_jobs
     weir admin resume
     weir dispatch --follow=40
     is "$(paste -s order) $(job_field 1 queue)" $'c\tb\tb\ta idle'
+}
+
+@test "bmod and modify change what a pending job runs, and the journal learns none of it" {
+    cluster 4 'kick = no'
+    KEPT=old bsub -H -o 1.out -E 'echo old >>1.pre' -Ep 'touch 1.post' 'echo old $KEPT'
+    KEPT=old weir submit -H -o 2.%I -J 'a[1-2]' sh -c 'echo $KEPT $ADDED' unused
+    weir submit -H -o 3.out echo old arguments
+    weir dispatch
+    # One is changed twice, and one before any pass has seen it.
+    bsub -H -o 4.out -E false 'echo $KEPT.'
+    answers 0 'Parameters of job <1> are being changed' '' bmod -Z 'echo secret $KEPT | tr s S' -Epn 1
+    bmod -E 'echo secret >>1.pre' -W 5 1
+    KEPT=new weir modify --env 'all, ADDED=secret' --post-exec 'touch 2.post' 2
+    KEPT=new bmod -env none -En 4
+    refuses 2 'cannot be unset' modify --unset script 3
+    run -255 bmod -Z ' ' 3
+    weir dispatch
+    is "$(bjobs -noheader -o "command pre_cmd post_cmd delimiter=','" 1)" \
+        'echo secret $KEPT | tr s S,echo secret >>1.pre,-'
+    run -1 grep -r secret "$WEIR_SPOOL/journal"
+
+    # The new payloads outlast rotations and a backup, whichever segment they are in.
+    advance_clock 90000
+    weir dispatch
+    weir modify --command 'echo "new $#"' 3
+    weir dispatch
+    advance_clock 90000
+    weir dispatch
+    weir admin fsck
+    weir backup create saved.tar.gz
+    export WEIR_SPOOL=$TEST_DIR/restored
+    weir backup restore saved.tar.gz
+    weir admin resume
+    bresume 1 2 3 4
+    dispatch_until has_states 'DONE DONE DONE DONE DONE'
+    is "$(output_in 1.out)|$(<1.pre)|$(cat 2.1 2.2)|$(<3.out)|$(output_in 4.out)" \
+        $'Secret old|secret|new secret\nnew secret|new 0|.'
+    is "$(echo ./*.post)" ./2.post
+}
+
+@test "what a job runs cannot change once it has started, or if a file described it" {
+    cluster 1 'kick = no'
+    bsub "$(gate go)"
+    dispatch_until has_state 1 RUN
+    answers 255 '' 'Job <1>: it has started, so what it runs cannot change. Job not modified.' \
+        bmod -Z true 1
+    printf 'executable = /bin/true\nhold = true\nqueue\n' >job.sub
+    weir submit -f job.sub
+    refuses 1 'or a submit file' modify -Z true 2
+    touch go
+    dispatch_until has_state 1 DONE
 }
 
 @test "brun starts a job on a full host, and brequeue runs jobs again" {

@@ -62,6 +62,32 @@ static int recall_dependencies(struct pass *pass, const char *dependency)
     return result;
 }
 
+struct shelving {
+    struct pass *pass;
+    bool failed; /* to write, so nothing more may be committed */
+};
+
+static int read_payload(void *context, struct payload_ref ref, struct payload *payload,
+                        struct pool *pool, struct error *err)
+{
+    const struct shelving *shelving = context;
+    return payload_log_read(&shelving->pass->store.payloads, ref, payload, pool, err);
+}
+
+/* One request may change any number of jobs, so their payloads cannot all wait for the commit. */
+static int replace_payload(void *context, struct payload_ref *ref, const struct payload *payload,
+                           struct error *err)
+{
+    struct shelving *shelving = context;
+    struct payload_log *log = &shelving->pass->store.payloads;
+    if (!shelving->failed && log->batch.length > MOST_UNCOMMITTED_BYTES)
+        shelving->failed = payload_log_sync(log, &shelving->pass->session->err) < 0;
+    if (shelving->failed)
+        return error_set(err, "%s", shelving->pass->session->err.text);
+    *ref = payload_log_add(log, payload);
+    return 0;
+}
+
 static int apply(struct pass *pass, struct arrival *arrival)
 {
     struct session *session = pass->session;
@@ -70,17 +96,22 @@ static int apply(struct pass *pass, struct arrival *arrival)
     request->made = max64(request->made, pass->last_intake); /* nobody gains age by lying */
     if (recall_dependencies(pass, request->spec.dependency) < 0)
         return -1;
+    struct shelving shelving = { pass };
+    const struct payload_shelf shelf = { read_payload, replace_payload, &shelving };
     const struct petition petition = { &pass->ledger,
                                        &session->config,
                                        { identity_of, &session->identities },
                                        identity_of(&session->identities, arrival->owner),
                                        request,
-                                       &arrival->pool };
+                                       &arrival->pool,
+                                       .payloads = &shelf };
     int result = arrival->entry->control
                      ? petition_control(&petition, &arrival->refusal)
                      : petition_submit(&petition, arrival->entry->number,
                                        payload_log_add(&pass->store.payloads, &request->payload),
                                        &arrival->refusal);
+    if (shelving.failed)
+        return -1;
     if (result < 0)
         pass_log(pass, "refused %s of %s in inbox/%s: %s", verb_names[request->verb],
                  petition.who->name, arrival->entry->name, arrival->refusal.text);

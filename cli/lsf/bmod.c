@@ -15,8 +15,10 @@ static const char *const resets[][2] = {
     { "-cn", "cpu_limit" },
     { "-cwdn", "cwd" },
     { "-Dn", "data_limit" },
+    { "-En", "pre_exec" },
     { "-en", "error" },
     { "-eon", "error" },
+    { "-Epn", "post_exec" },
     { "-Fn", "file_limit" },
     { "-Gn", "group" },
     { "-gn", "job_group" },
@@ -61,13 +63,15 @@ static const char *field_reset_by(const char *word)
     return NULL;
 }
 
-/* As whole words, before "-Wn" can be read as -W with the value "n", or "-env" as -e. */
+/* As whole words, before "-Wn" can be read as -W with the value "n". */
 static int take_resets(struct session *session, const struct words *args, struct words *rest,
                        struct words *unset)
 {
     for (size_t i = 0; i < args->count; i++) {
         const char *word = args->items[i];
         const char *field = field_reset_by(word);
+        if (!strcmp(word, "-envn"))
+            word = "--env=all";
         for (const struct option_def *def = launch_options; def->parse; def++)
             if (text_equal(def->brief, word))
                 return error_set(&session->err, "%s cannot be changed after submission", word);
@@ -100,10 +104,9 @@ static int read_changes(struct session *session, struct job_draft *draft, const 
     struct words unset = { 0 };
     draft->as_lsf = true;
     if (take_resets(session, args, &rest, &unset) < 0 ||
-        command_parse(session, draft, &rest, operands) < 0 || session_open(session) < 0 ||
-        draft_settle(session, draft) < 0)
+        command_parse(session, draft, &rest, operands) < 0 ||
+        modification_settle(session, draft) < 0)
         return -1;
-    draft_tell_warnings(draft);
     return modification_describe(session, draft, &unset, request);
 }
 
@@ -154,7 +157,7 @@ const struct command bmod_command = {
                "many of an array's elements run at once.",
     .example = "bmod -W 4:00 -wn 12",
     .run = run_bmod,
-    .options = { job_options, unsupported_options },
+    .options = { new_command_option, job_options, payload_options, unsupported_options },
     .settings_size = sizeof(struct job_draft),
     .parses_itself = true,
 };

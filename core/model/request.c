@@ -58,3 +58,13 @@ bool verb_is_about_jobs(enum verb verb)
 {
     return verb > VERB_SUBMIT && verb < VERB_PAUSE;
 }
+
+bool request_has_payload(const struct request *request)
+{
+    for (const struct field *field = payload_fields; request->verb == VERB_MODIFY && field->name;
+         field++)
+        if (text_lists(request->changes, field->name) &&
+            text_lists(PAYLOAD_CHANGEABLE_FIELDS, field->name))
+            return true;
+    return request->verb == VERB_SUBMIT;
+}

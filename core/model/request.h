@@ -51,7 +51,7 @@ struct request {
     bool as_done;        /* cancel: record a job that has started as DONE */
     int64_t signal;      /* signal; or cancel, if it is SIGKILL at once */
     bool or_cancel;      /* signal: it ends a job that has not started */
-    const char *changes; /* modify: the names of the fields of `spec` that count */
+    const char *changes; /* modify: the names of the fields of `spec` and `payload` that count */
     int64_t limit;       /* group_add */
     const char *guest;   /* attach: a public key */
     struct reservation reservation;
@@ -63,5 +63,7 @@ struct request {
 extern const struct field request_fields[];
 
 bool verb_is_about_jobs(enum verb verb);
+/* A submission has; and so has a modification of what a job runs. */
+bool request_has_payload(const struct request *request);
 
 #endif

@@ -115,6 +115,10 @@ struct payload {
     "uid user unix_groups array submit_host submit_dir key hold tasks resizable each image "       \
     "contained interaction needs_agent " KUBERNETES_FIELDS
 
+/* Those of the payload that a modification can change: the command's, and the others. */
+#define PAYLOAD_COMMAND_FIELDS "script arg command_line entrypoint"
+#define PAYLOAD_CHANGEABLE_FIELDS PAYLOAD_COMMAND_FIELDS " env pre_exec post_exec"
+
 extern const struct field shape_fields[], spec_fields[], payload_fields[];
 extern const struct field ceilings_fields[];
 

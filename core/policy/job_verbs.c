@@ -195,6 +195,9 @@ static int modify(const struct petition *petition, struct submission *submission
         if (spec->dependency && !changed.admission.depends)
             return -1;
     }
+    if (request_has_payload(request) &&
+        petition_revise_payload(petition, submission, &changed, err) < 0)
+        return -1;
     restate(petition, submission, &changed);
     for (size_t i = 0; i < submission->count; i++)
         if (job_is_active(&submission->jobs[i])) /* an order with no signal brings the new limits */

@@ -33,12 +33,11 @@ static struct event receipt_for(const struct petition *petition, const char *ref
     return event;
 }
 
-/* What only a supervisor can do, and so keeps a job off Kubernetes's nodes. */
-static bool needs_agent(const struct spec *spec, const struct payload *payload)
+bool job_needs_agent(const struct spec *spec, const struct payload *payload)
 {
-    return payload->pre_exec || payload->post_exec || payload->stage.count ||
-           payload->transfer.rule || spec->input || spec->interaction || spec->each ||
-           spec->cpu_limit || spec->warning_signal;
+    return spec->image && (payload->pre_exec || payload->post_exec || payload->stage.count ||
+                           payload->transfer.rule || spec->input || spec->interaction ||
+                           spec->each || spec->cpu_limit || spec->warning_signal);
 }
 
 static int judge_submission(const struct petition *petition, int64_t id,
@@ -48,7 +47,7 @@ static int judge_submission(const struct petition *petition, int64_t id,
     const struct applicant applicant = { petition->config, state, petition->who, petition->pool };
     const struct user *user = state_user(state, petition->who->uid);
     struct spec *spec = &submit->spec;
-    spec->shape.needs_agent = spec->image && needs_agent(spec, &petition->request->payload);
+    spec->shape.needs_agent = job_needs_agent(spec, &petition->request->payload);
     if (admit_job(&applicant, spec, err) < 0 ||
         payload_check(&petition->request->payload, err) < 0 ||
         admit_pending(&applicant, user ? user->pending : 0, spec_job_count(spec), err) < 0)

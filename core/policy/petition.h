@@ -15,6 +15,15 @@ struct directory {
     struct identities *known;
 };
 
+/* Likewise its way to the spool's payloads. `replace` makes `ref` that of the new one. */
+struct payload_shelf {
+    int (*read)(void *context, struct payload_ref ref, struct payload *payload, struct pool *pool,
+                struct error *err);
+    int (*replace)(void *context, struct payload_ref *ref, const struct payload *payload,
+                   struct error *err);
+    void *context;
+};
+
 struct petition {
     const struct ledger *ledger;
     const struct config *config;
@@ -22,7 +31,8 @@ struct petition {
     const struct identity *who;
     const struct request *request;
     struct pool *pool;
-    bool provisional; /* the state may lack jobs that the request names */
+    bool provisional;                     /* the state may lack jobs that the request names */
+    const struct payload_shelf *payloads; /* NULL for all but the pass */
 };
 
 /* A job that is refused is recorded all the same, as EXIT with the reason; and this fails. */
@@ -33,8 +43,14 @@ int petition_target(const struct petition *petition, const char *target, struct 
 /* Applies it to all, and records the outcome. Fails with the first refusal. */
 int petition_control(const struct petition *petition, struct error *err);
 
+/* Whether it asks for what only a supervisor can do, and so stays off Kubernetes's nodes. */
+bool job_needs_agent(const struct spec *spec, const struct payload *payload);
+
 /* For the files that hold the verbs. */
 void petition_emit(const struct petition *petition, struct event *event);
+/* Applies the request's changes to a job's payload, and notes the outcome in `changed`. */
+int petition_revise_payload(const struct petition *petition, const struct submission *submission,
+                            struct submit_event *changed, struct error *err);
 int petition_about_jobs(const struct petition *petition, const char *target, struct error *err);
 int petition_about_cluster(const struct petition *petition, const char *target, struct error *err);
 

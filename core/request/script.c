@@ -30,11 +30,9 @@ static int refuse_near_miss(const char *line, struct error *err)
 static int read_directive(struct job_draft *draft, const char *options, struct pool *pool,
                           struct error *err)
 {
-    const struct option_set sets[] = { { job_options, draft },
-                                       { launch_options, draft },
-                                       { unsupported_options, draft },
-                                       { bsub_stage_option, draft },
-                                       { 0 } };
+    const struct option_set sets[] = { { job_options, draft },       { payload_options, draft },
+                                       { launch_options, draft },    { unsupported_options, draft },
+                                       { bsub_stage_option, draft }, { 0 } };
     struct words words = { 0 };
     struct words stray = { 0 };
     if (words_split_quoted(&words, pool, options, err) < 0)

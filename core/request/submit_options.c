@@ -317,13 +317,17 @@ const struct option_def job_options[] = {
     { 0 },
 };
 
-const struct option_def launch_options[] = {
+const struct option_def payload_options[] = {
     { "-env", "--env", "LIST", value_environment, DRAFT(environment),
       "all (the default), none, NAME, ~NAME, NAME=VALUE" },
     { "-E", "--pre-exec", "COMMAND", value_text, DRAFT(payload.pre_exec),
       "run this first; if it fails, try the job later" },
     { "-Ep", "--post-exec", "COMMAND", value_text, DRAFT(payload.post_exec),
       "run this after the job" },
+    { 0 },
+};
+
+const struct option_def launch_options[] = {
     { NULL, "--stage", "'LOCAL > REMOTE'", value_stage_rule, DRAFT(payload.stage),
       "copy a file in; out with <, or << to append; both with ><" },
     { NULL, "--image", "IMAGE", value_image, SPEC(image), "run it in this container image" },

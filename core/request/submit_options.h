@@ -33,8 +33,8 @@ struct job_draft {
     bool wait;
 };
 
-/* Their target is a struct job_draft. The first are those that modify can change. */
-extern const struct option_def job_options[], launch_options[];
+/* Their target is a struct job_draft. The first two are those that modify can change. */
+extern const struct option_def job_options[], payload_options[], launch_options[];
 /* bsub's other options, each refused or warned of by name, not misread as a letter and a value. */
 extern const struct option_def unsupported_options[];
 /* bsub's -f, which is --file on submit's own command line. */

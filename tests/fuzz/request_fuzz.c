@@ -13,9 +13,25 @@
 /* Larger arrays are legal, and only slow. */
 enum { MOST_JOBS = 200 };
 
+static int read_payload(void *context, struct payload_ref ref, struct payload *payload,
+                        struct pool *pool, struct error *err)
+{
+    *payload = (struct payload){ .script = "true", .umask = 077 };
+    return 0;
+}
+
+static int replace_payload(void *context, struct payload_ref *ref, const struct payload *payload,
+                           struct error *err)
+{
+    REQUIRE(payload->umask == 077 && !payload->stage.count && !payload->client_key);
+    ref->position++;
+    return 0;
+}
+
 static void take(const struct ledger *ledger, const char *lines, struct pool *pool)
 {
     static struct identities identities;
+    static const struct payload_shelf shelf = { read_payload, replace_payload };
     struct buf text = { 0 };
     fuzz_add_records(&text, lines, strlen(lines));
     size_t length = text.length;
@@ -28,8 +44,10 @@ static void take(const struct ledger *ledger, const char *lines, struct pool *po
          indices.count > MOST_JOBS))
         return;
     const struct identity *who = identity_of(&identities, request.nonce % 2);
-    const struct petition petition = { ledger, fuzz_cluster(), { identity_of, &identities },
-                                       who,    &request,       pool };
+    const struct petition petition = {
+        ledger, fuzz_cluster(),    { identity_of, &identities }, who, &request,
+        pool,   .payloads = &shelf
+    };
     if (request.verb == VERB_SUBMIT)
         petition_submit(&petition, ledger->state->next_id, (struct payload_ref){ 1, 1 }, &err);
     else

@@ -194,6 +194,15 @@ END
     [[ $(grep -c 'of bob .*permission denied' "$WEIR_SPOOL/dispatch.log") == 8 ]]
     [[ $(weir jobs -u all --json | jq -r '.[] | .state + .name' | uniq) == PSUSPtrue ]]
 
+    # Not even an administrator can have something else run as alice.
+    run -1 carol modify -Z false 1
+    [[ $output == *"job 1: permission denied: only alice can change what it runs"* ]]
+    { request 'verb=modify target=1 changes=pre_exec' && record 'payload pre_exec=false'; } | drop carol "c$number"
+    alice modify -E true 1
+    weir dispatch
+    grep 'of carol .*only alice can change' "$WEIR_SPOOL/dispatch.log"
+    [[ $(journal | grep -E ' modify id=1 ' | grep -o 'by=[a-z]*') == by=alice ]]
+
     alice cancel 1
     dave cancel --reason 'over quota' 2
     carol cancel --reason 'disk full' 3 4

@@ -1,0 +1,55 @@
+/*
+ * A change to what a job runs. The job gets a new payload, to which its `modify` event refers, so
+ * nothing private reaches the journal.
+ */
+#include "core/policy/petition.h"
+
+static int check_revisable(const struct petition *petition, const struct submission *submission,
+                           struct error *err)
+{
+    const struct spec *spec = submission->spec;
+    if (petition->who->uid != spec->shape.uid)
+        return error_set(err, "permission denied: only %s can change what it runs",
+                         spec->shape.user);
+    if (submission_active(submission))
+        return error_set(err, "it has started, so what it runs cannot change");
+    /* Its elements, tasks or containers may each have a command and variables of their own. */
+    if (spec->origin || spec->shape.tasks)
+        return error_set(err, "it comes from a manifest or a submit file, so what it runs cannot "
+                              "change");
+    return 0;
+}
+
+static bool revise(struct payload *payload, const struct request *request)
+{
+    struct payload wanted = *payload;
+    struct buf before = { 0 };
+    struct buf after = { 0 };
+    fields_write(payload_fields, payload, &before);
+    fields_copy_named(payload_fields, &wanted, &request->payload, request->changes);
+    fields_copy_named(payload_fields, payload, &wanted, PAYLOAD_CHANGEABLE_FIELDS);
+    fields_write(payload_fields, payload, &after);
+    bool differs = !text_equal(buf_text(&before), buf_text(&after));
+    buf_free(&before);
+    buf_free(&after);
+    return differs;
+}
+
+int petition_revise_payload(const struct petition *petition, const struct submission *submission,
+                            struct submit_event *changed, struct error *err)
+{
+    const struct payload_shelf *shelf = petition->payloads;
+    struct payload_ref *ref = &changed->admission.payload;
+    struct payload payload;
+    if (check_revisable(petition, submission, err) < 0)
+        return -1;
+    if (!shelf)
+        return 0;
+    if (shelf->read(shelf->context, *ref, &payload, petition->pool, err) < 0)
+        return -1;
+    if (!revise(&payload, petition->request))
+        return 0;
+    changed->spec.shape.needs_agent = job_needs_agent(&changed->spec, &payload);
+    return payload_check(&payload, err) < 0 ? -1
+                                            : shelf->replace(shelf->context, ref, &payload, err);
+}
