@@ -9,6 +9,7 @@
 #include "core/launch/probe.h"
 #include "core/policy/conditions.h"
 #include "core/policy/petition.h"
+#include "core/policy/standing.h"
 #include "spool/inbox.h"
 #include "spool/index.h"
 #include "spool/summary.h"
@@ -217,6 +218,7 @@ struct scheduler *view_scheduler(struct view *view)
 {
     if (!view->scheduler)
         view->scheduler = scheduler_new(&view->state, &view->session->config);
+    scheduler_let_lapse(view->scheduler, view->session->now);
     return view->scheduler;
 }
 

@@ -80,6 +80,49 @@ goes_to() {
     refuses 1 'could never start' submit -R 'rusage[lic=4]' true
 }
 
+@test "a reservation lapses after its duration, and a follower wakes for that" {
+    site a 8 '[resource lic]' 'total = 1' '[limit few]' 'resource = [lic,1]' \
+        '[hosts ha]' 'names = a' 'resources = scratch=10' 'gpus = 1'
+    job -R 'rusage[lic=1:duration=1h, scratch=10]'
+    job -R 'rusage[lic=1]'
+    job -R 'rusage[scratch=1]'
+    pass_gives 'RUN PEND PEND'
+    advance_clock 3000
+    pass_gives 'RUN PEND PEND'
+    [[ $(blimits -w) == *' 1/1'* ]]
+    advance_clock 700
+    [[ $(blimits -w) != *' 1/1'* ]]
+    pass_gives 'RUN RUN PEND'
+
+    # Its end gives back only what it still held.
+    end 1
+    job -R 'rusage[lic=1:duration=2s]' -J 'j[1-2]'
+    pass_gives 'EXIT RUN RUN PEND PEND'
+    end 2
+    configure <<<$'[cluster]\nkick = yes'
+    await 30 has_states 'EXIT EXIT RUN RUN RUN'
+
+    run -0 weir submit -H -R 'rusage[ngpus_physical=1:duration=1]' true
+    says 'no effect: ngpus_physical is reserved for the whole run'
+    is "$(weir submit -H -R 'rusage[mem=1:duration=1]' true 2>&1)" 6
+}
+
+@test "a decaying reservation shrinks evenly, and frees memory only if the host has it" {
+    site a 8 '[resource lic]' 'total = 4'
+    scripted a
+    report a mem=100
+    job -R 'rusage[lic=4:mem=800:duration=4h:decay=1]'
+    job -R 'rusage[lic=1]' -J 'j[1-3]'
+    job -R 'rusage[mem=500]'
+    pass_gives 'RUN PEND PEND PEND PEND'
+    advance_clock 3000
+    pass_gives 'RUN PEND PEND PEND PEND'
+    advance_clock 4500
+    pass_gives 'RUN RUN RUN PEND PEND'
+    report a mem=1000
+    settles_at 'RUN RUN RUN PEND RUN'
+}
+
 @test "a script's resources are selected and reserved as they change" {
     site 'a b' 4
     scripted a b

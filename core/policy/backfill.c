@@ -41,6 +41,19 @@ struct use {
     int64_t slots, memory;
 };
 
+/* Plans count on no lapse that has yet to happen. */
+static double job_draw_on(const struct job *job, const struct site *site, const char *resource)
+{
+    double draw = 0;
+    for (size_t i = 0; i < job->allocation->count; i++) {
+        if (job->allocation->shares[i].host != site->host)
+            continue;
+        const struct placed share = job_share(job, i);
+        draw += share_draw(job_bucket(job), &share, resource, !i);
+    }
+    return draw;
+}
+
 /* The jobs of an advance reservation are left out: its hold stands for them. */
 static struct use running_at(const struct site *site, int64_t when)
 {
@@ -52,10 +65,7 @@ static struct use running_at(const struct site *site, int64_t when)
         const struct bucket *bucket = job_bucket(job);
         if (job_holds_slots(job) && !reservation_of(site->scheduler, bucket->shape))
             use.slots += bucket->shape->exclusive ? site->slots : host_slots_of(site->host, job);
-        for (size_t j = 0; j < job->allocation->count; j++)
-            if (job->allocation->shares[j].host == site->host)
-                use.memory += (int64_t)demand_for(demand_of(bucket, job_part(job, j), "mem", !j),
-                                                  job->allocation->shares[j].slots);
+        use.memory += (int64_t)job_draw_on(job, site, "mem");
     }
     return use;
 }
@@ -145,10 +155,7 @@ static double resource_taken_at(const struct trial *trial, const struct site *si
         if (job->allocation->lifted || expected_end(site->scheduler, job) <= when ||
             (!job_holds_slots(job) && resource_is_released(site->scheduler->config, name)))
             continue;
-        for (size_t j = 0; j < job->allocation->count; j++)
-            if (job->allocation->shares[j].host == site->host)
-                taken += demand_for(demand_of(job_bucket(job), job_part(job, j), name, !j),
-                                    job->allocation->shares[j].slots);
+        taken += job_draw_on(job, site, name);
     }
     for (size_t i = 0; i < site->holds.count; i++) {
         const struct hold *hold = &site->holds.items[i];

@@ -18,6 +18,29 @@ static int64_t free_slots_of(const struct site *site)
     return max64(site->slots - site->used_slots, 0);
 }
 
+struct placed job_share(const struct job *job, size_t share)
+{
+    const struct host_share *held = &job->allocation->shares[share];
+    return (struct placed){ held->host->site, held->slots, job_part(job, share),
+                            .age = lapse_age(job) };
+}
+
+double share_draw(const struct bucket *bucket, const struct placed *share, const char *resource,
+                  bool first)
+{
+    double whole = demand_for(demand_of(bucket, share->part, resource, first), share->slots);
+    return still_held(bucket, share, resource, whole);
+}
+
+static void charge_memory(const struct bucket *bucket, const struct placed *share, bool first,
+                          int64_t sign)
+{
+    double whole = demand_for(demand_of(bucket, share->part, "mem", first), share->slots);
+    int64_t held = (int64_t)still_held(bucket, share, "mem", whole);
+    share->site->used_memory += sign * held;
+    share->site->lapsed_memory += sign * ((int64_t)whole - held);
+}
+
 void charge_share(const struct bucket *bucket, const struct placed *share, bool first,
                   enum holding holding, int64_t sign)
 {
@@ -25,14 +48,11 @@ void charge_share(const struct bucket *bucket, const struct placed *share, bool 
     struct site *site = share->site;
     site->version++;
     vacancies_note(site);
-    site->used_memory +=
-        sign * (int64_t)demand_for(demand_of(bucket, share->part, "mem", first), share->slots);
+    charge_memory(bucket, share, first, sign);
     for (size_t i = 0; i < share->part->usage.count; i++) {
         const char *name = share->part->usage.items[i].name;
         if (holding == HOLDS_ALL || !resource_is_released(scheduler->config, name))
-            tally_of(site, name)->used +=
-                (double)sign *
-                demand_for(demand_of(bucket, share->part, name, first), share->slots);
+            tally_of(site, name)->used += (double)sign * share_draw(bucket, share, name, first);
     }
     limits_charge(bucket, share, first, holding, sign);
     devices_charge(share, holding, sign);
@@ -49,9 +69,8 @@ void charge_share(const struct bucket *bucket, const struct placed *share, bool 
 void charge_job(const struct job *job, enum holding holding, int64_t sign)
 {
     for (size_t i = 0; i < job->allocation->count; i++) {
-        const struct host_share *share = &job->allocation->shares[i];
-        const struct placed placed = { share->host->site, share->slots, job_part(job, i),
-                                       share_grant(job, i) };
+        struct placed placed = job_share(job, i);
+        placed.grant = share_grant(job, i);
         charge_share(job_bucket(job), &placed, !i, holding, sign);
     }
 }
@@ -170,7 +189,7 @@ struct room site_room(const struct trial *trial, struct site *site,
         return (struct room){ .refusal = REFUSED_EXCLUSIVE, .subject = host_name(site->host) };
     struct demand memory =
         trial->resuming ? (struct demand){ 0 } : demand_of(bucket, part, "mem", first);
-    room_narrow(&room, memory, (double)(site->memory - site->used_memory), REFUSED_MEMORY, "mem");
+    room_narrow(&room, memory, site_spare_memory(site), REFUSED_MEMORY, "mem");
     narrow_by_resources(trial, site, part, first, &room);
     limits_narrow(trial, site, part, first, &room);
     guarantees_narrow(trial, site, part, first, &room);

@@ -220,10 +220,8 @@ struct spares {
 
 static void lift(struct spare *spare, bool lifted)
 {
-    const struct host_share *share = &spare->job->allocation->shares[spare->position];
-    const struct placed placed = { share->host->site, share->slots,
-                                   job_part(spare->job, spare->position),
-                                   share_grant(spare->job, spare->position) };
+    struct placed placed = job_share(spare->job, spare->position);
+    placed.grant = share_grant(spare->job, spare->position);
     if (spare->lifted != lifted)
         charge_share(job_bucket(spare->job), &placed, false, HOLDS_ALL, lifted ? -1 : +1);
     spare->lifted = lifted;

@@ -44,7 +44,7 @@ static void warn_of_idle_parts(const struct bucket *bucket, struct words *warnin
     for (size_t i = 0; i < choice->parts.count; i++) {
         const struct requirement_part *part = &choice->parts.items[i];
         for (size_t j = 0; j < part->usage.count; j++)
-            if (part->usage.items[j].duration)
+            if (part->usage.items[j].duration && !usage_lapses(bucket, &part->usage.items[j]))
                 words_add(warnings, pool,
                           pool_printf(
                               pool,

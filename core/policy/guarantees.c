@@ -111,7 +111,7 @@ static double idle_in(const struct guarantee *pool)
 static double draw_of(const struct guarantee *pool, const struct bucket *bucket,
                       const struct placed *share, bool first)
 {
-    return demand_for(demand_of(bucket, share->part, pool->conf->resource, first), share->slots);
+    return share_draw(bucket, share, pool->conf->resource, first);
 }
 
 void guarantees_charge(const struct bucket *bucket, const struct placed *share, bool first,
@@ -211,8 +211,7 @@ bool guarantee_is_unmet(const struct bucket *bucket)
 
 static double job_draw(const struct guarantee *pool, const struct job *job, size_t share)
 {
-    const struct placed placed = { NULL, job->allocation->shares[share].slots,
-                                   job_part(job, share) };
+    const struct placed placed = job_share(job, share);
     return draw_of(pool, job_bucket(job), &placed, !share);
 }
 

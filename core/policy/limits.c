@@ -268,10 +268,11 @@ void limits_charge(const struct bucket *bucket, const struct placed *share, bool
         struct account *account = bucket->accounts.items[i];
         double *used =
             holding == HOLDS_ALL || !account->rule->released ? sum_on(account, share->site) : NULL;
-        if (used)
-            *used +=
-                (double)sign *
-                demand_for(demand_under(account->rule, bucket, share->part, first), share->slots);
+        if (!used)
+            continue;
+        double whole =
+            demand_for(demand_under(account->rule, bucket, share->part, first), share->slots);
+        *used += (double)sign * still_held(bucket, share, account->rule->resource, whole);
     }
 }
 

@@ -49,6 +49,7 @@ struct site {
     struct host *host;
     int64_t slots, memory;
     int64_t used_slots, used_memory;
+    int64_t lapsed_memory; /* that its jobs reserved, and no longer do */
     int64_t exclusive_jobs;
     int64_t unit_locks; /* shares of jobs that keep its compute unit to themselves */
     int64_t version;    /* counts changes to the above */
@@ -180,6 +181,7 @@ struct bucket {
     struct terms terms;
     struct requirement requirement;
     bool uses_gpus;
+    bool lapses; /* some of what it reserves is only for a time */
     struct gpu_request gpu;
     const char *fault; /* why the terms make no sense, since a change of configuration */
     struct words hosts;
@@ -232,6 +234,7 @@ struct placed {
     int64_t slots;
     const struct requirement_part *part;
     const struct grant *grant; /* may be NULL */
+    int64_t age;               /* see lapse_age; 0 for a job that has yet to start */
 };
 
 struct placement {
@@ -278,6 +281,8 @@ struct scheduler {
     int64_t free_slots; /* on all hosts, usable or not */
     int64_t suspended;  /* jobs that the scheduler may have to resume */
     int64_t resizable;  /* active jobs */
+    int64_t lapsing;    /* active jobs whose reservations lapse */
+    int64_t lapsed_at;  /* the time as of which the sums hold those */
     bool outdated;      /* a job group has changed, and so the rules */
     bool unsurveyed;    /* a job has asked for what some agent has yet to look for */
     bool hosts_have_thresholds;
@@ -368,6 +373,11 @@ const struct requirement_part *job_part(const struct job *job, size_t share);
 
 /* capacity.c */
 enum holding { HOLDS_ALL, HOLDS_WHILE_PREEMPTED };
+/* An active job's share, without its grant. */
+struct placed job_share(const struct job *job, size_t share);
+/* What a share reserves of a resource by now. */
+double share_draw(const struct bucket *bucket, const struct placed *share, const char *resource,
+                  bool first);
 void charge_share(const struct bucket *bucket, const struct placed *share, bool first,
                   enum holding holding, int64_t sign);
 void charge_job(const struct job *job, enum holding holding, int64_t sign);
@@ -377,6 +387,18 @@ struct room site_admits(const struct trial *trial, const struct site *site,
                         const struct requirement_part *part, int64_t *preference);
 struct room site_room(const struct trial *trial, struct site *site,
                       const struct requirement_part *part, bool first);
+
+/* lapse.c */
+bool usage_lapses(const struct bucket *bucket, const struct usage_amount *usage);
+bool bucket_lapses(const struct bucket *bucket);
+/* How long an active job has run, if that matters to what it reserves; else 0. */
+int64_t lapse_age(const struct job *job);
+/* What is left of the `amount` that a share reserved at its start. */
+double still_held(const struct bucket *bucket, const struct placed *share, const char *resource,
+                  double amount);
+/* In bytes. */
+double site_spare_memory(const struct site *site);
+void wake_for_lapses(struct scheduler *scheduler);
 
 /* devices.c */
 const struct inside *site_inside(const struct site *site);

@@ -7,6 +7,7 @@
 
 #include "core/policy/outcome.h"
 #include "core/policy/parts.h"
+#include "core/policy/standing.h"
 
 struct trial trial_at(struct bucket *bucket, int64_t when)
 {
@@ -347,6 +348,7 @@ static void prepare(struct scheduler *scheduler, const struct ledger *ledger, in
     /* After the clock has stepped back, jobs that were ready may have to wait again. */
     if (scheduler->outdated || now < scheduler->now)
         scheduler_rebuild(scheduler);
+    scheduler_let_lapse(scheduler, now);
     scheduler->ledger = ledger;
     scheduler->now = now;
     scheduler->outlook = (struct outlook){ NEVER };
@@ -363,6 +365,7 @@ struct outlook scheduler_pass(struct scheduler *scheduler, const struct ledger *
     elastic_grow(scheduler);
     waitings_refresh(scheduler);
     wake_by(scheduler, scheduler->next_timer);
+    wake_for_lapses(scheduler);
     if (scheduler->state->unfinished)
         wake_by(scheduler, scheduler->config->next_change);
     scheduler->ledger = NULL;

@@ -48,6 +48,7 @@ static void read_terms(struct bucket *bucket, struct pool *pool)
     bucket->standing = class ? class->value : 0;
     bucket->uses_gpus = requirement_uses_gpus(&bucket->requirement);
     node_count_cpus(bucket, pool);
+    bucket->lapses = bucket_lapses(bucket);
     bucket->prefers_hosts = ranks_hosts(&bucket->hosts) || ranks_hosts(&bucket->terms.queue->hosts);
     bucket->selects_by_load = requirement_selects_by_load(&bucket->requirement);
     bucket->bound = bucket->terms.run_limit ? bucket->terms.run_limit : bucket->terms.estimate;
@@ -145,6 +146,7 @@ static void tally(struct scheduler *scheduler, const struct job *job, int64_t si
         return;
     bucket->lane->active += sign;
     scheduler->resizable += bucket->shape->resizable ? sign : 0;
+    scheduler->lapsing += bucket->lapses ? sign : 0;
     scheduler->suspended += job->status->suspension & ~SUSPENDED_BY_USER ? sign : 0;
     charge_job(job, holding_of(job), sign);
     fairshare_charge(job, sign);
@@ -229,7 +231,8 @@ static void add_lanes(struct scheduler *scheduler)
 
 static void set_up(struct scheduler *scheduler, struct state *state, const struct config *config)
 {
-    *scheduler = (struct scheduler){ state, config, .next_timer = NEVER, .now = scheduler->now };
+    *scheduler = (struct scheduler){ state, config, .next_timer = NEVER, .now = scheduler->now,
+                                     .lapsed_at = scheduler->lapsed_at };
     hosts_bind(state, config);
     add_sites(scheduler);
     add_lanes(scheduler);

@@ -4,6 +4,9 @@
 
 #include "core/policy/scheduler.h"
 
+/* Takes off the sums what has lapsed of jobs' reservations. A pass or a survey does so itself. */
+void scheduler_let_lapse(struct scheduler *scheduler, int64_t now);
+
 struct host_standing {
     int64_t used_slots, used_memory;
     bool exclusive;  /* a job has it to itself */
