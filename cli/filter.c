@@ -1,5 +1,6 @@
 #include "cli/filter.h"
 
+#include <pwd.h>
 #include <unistd.h>
 
 #include "cli/job_files.h"
@@ -38,6 +39,16 @@ bool filter_passes(struct session *session, const struct job_filter *filter,
            (!filter->name || text_matches(filter->name, spec->name)) &&
            (!filter->file || (spec->origin && words_have(&filter->origins, spec->origin))) &&
            (!filter->job_group || job_group_holds(filter->job_group, shape->job_group));
+}
+
+bool filter_knows_user(const struct view *view, const char *name)
+{
+    if (text_equal(name, "all") || getpwnam(name))
+        return true;
+    for (size_t i = 0; i < view->state.submissions.count; i++)
+        if (text_equal(view->state.submissions.items[i]->spec->shape.user, name))
+            return true;
+    return false;
 }
 
 void filter_pick(struct view *view, const struct job_filter *filter, bool with_finished,

@@ -50,6 +50,8 @@ bool filter_is_set(const struct job_filter *filter);
 int filter_check(struct session *session, struct job_filter *filter);
 bool filter_passes(struct session *session, const struct job_filter *filter,
                    const struct spec *spec);
+/* Whether it is "all", an account of this machine, or the owner of a job of the view. */
+bool filter_knows_user(const struct view *view, const char *name);
 /* For a listing: the unfinished jobs that pass, and perhaps those that finished lately. */
 void filter_pick(struct view *view, const struct job_filter *filter, bool with_finished,
                  struct job_list *jobs);

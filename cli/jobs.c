@@ -35,6 +35,9 @@ static int list(struct view *view, const struct settings *settings,
     }
     if (!selection->refs.count)
         filter_pick(view, &settings->filter, settings->all, &jobs);
+    if (!jobs.count && settings->filter.user && !filter_knows_user(view, settings->filter.user))
+        complain("warning: there is no user '%s'; `-u all` lists everybody's jobs",
+                 settings->filter.user);
     if (!jobs.count && !code && !settings->style.json && isatty(STDOUT_FILENO))
         session_say(session, settings->all ? "No recent jobs." : "No unfinished jobs.");
     view_kick(view);

@@ -42,7 +42,11 @@ without_colour() {
     is "$(weir jobs --json -q idle | jq -c 'map(.id)')" '[2,3]'
     is "$(weir jobs --json -J 'fit*' | jq -c 'map(.id)')" '[1,2]'
     is "$(weir jobs --json -u all | jq length)" 3
-    is "$(weir jobs --json -u daemon)" '[]'
+    is "$(weir jobs --json -u daemon 2>err)" '[]'
+    run -1 grep 'no user' err
+    weir jobs --json -u no-such-user >out 2>err
+    is "$(<out)" '[]'
+    grep "^weir: warning: there is no user 'no-such-user'" err
 }
 
 @test "a name stays one harmless line in a table, and valid text in JSON" {

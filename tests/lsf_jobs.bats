@@ -120,6 +120,8 @@ has_sample() {
     is "$output|$stderr" '1|Job <99> is not found'
     run -0 --separate-stderr bjobs -w -q idle
     is "$output|$stderr" '|No unfinished job found in queue <idle>'
+    run -0 --separate-stderr bjobs -u 'daemon no-such-user'
+    is "$output|$stderr" $'|no-such-user: Unknown user or user group\nNo unfinished job found'
     run -0 bjobs -J nothing
     is "$output" 'Job <nothing> is not found'
     local refused

@@ -1,6 +1,8 @@
 #include "cli/lsf/operands.h"
 
 #include "core/base/hostlist.h"
+#include <grp.h>
+
 
 int lsf_selection_parse(struct selection *selection, bool *every, struct session *session,
                         const struct words *operands)
@@ -102,6 +104,16 @@ int lsf_filter_check(struct lsf_filter *filter, const struct view *view)
     if (lsf_check_queues(session, &filter->queues) < 0)
         return -1;
     return lsf_check_hosts(view, &filter->hosts);
+}
+
+void lsf_filter_tell_strangers(const struct lsf_filter *filter, const struct view *view)
+{
+    for (size_t i = 0; i < filter->users.count; i++) {
+        const char *name = filter->users.items[i];
+        if (*name != '~' && !config_find(&view->session->config, SECTION_GROUP, name) &&
+            !filter_knows_user(view, name) && !getgrnam(name))
+            complain_bare("%.200s: Unknown user or user group", name);
+    }
 }
 
 bool lsf_filter_admits(const struct lsf_filter *filter, const struct view *view,

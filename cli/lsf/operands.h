@@ -31,6 +31,8 @@ bool lsf_filter_admits(const struct lsf_filter *filter, const struct view *view,
                        const struct spec *spec);
 bool lsf_filter_passes(const struct lsf_filter *filter, const struct view *view,
                        const struct job *job);
+/* Says on standard error which words of -u name neither a user nor a group. */
+void lsf_filter_tell_strangers(const struct lsf_filter *filter, const struct view *view);
 /* As when jobs are named by id: with no -u, anybody's job passes. */
 void lsf_filter_widen(struct lsf_filter *filter, struct pool *pool);
 

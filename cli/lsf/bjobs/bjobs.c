@@ -232,6 +232,8 @@ static void report_absence(struct query *query, const char *name)
     const char *where =
         queues->count ? pool_printf(pool, " in queue <%s>", words_join(queues, pool, " ")) : "";
     bool json = query->table.style.json;
+    if (!query->jobs.count)
+        lsf_filter_tell_strangers(&settings->filter, &query->listing.view);
     for (size_t i = 0; i < query->missing.count; i++) {
         const char *text =
             pool_printf(pool, "Job <%s> is not found%s", query->missing.items[i], where);
