@@ -244,6 +244,19 @@ Read file <out> for stdout output of this job."
     is "$(output_in nested)" '3||select[type == any]|'
 }
 
+@test "a job's variables tell of its request, its script and its origin" {
+    cluster 2
+    bsub -J 'a[3-7:4]' -n 1,2 -Q '8 9' -o out.%I <<'END'
+echo "$LSB_JOBINDEX_END|$LSB_JOBINDEX_STEP|$LSB_MAX_NUM_PROCESSORS|$LSB_EXIT_REQUEUE"
+echo "${LSB_OUTPUTFILE##*/}|$LSB_SUB_HOST|$LSF_LIBDIR"
+kill -0 "$LS_JOBPID" && grep -c LS_JOBPID "$LSB_JOBFILENAME"
+END
+    finish 1
+    is "$(output_in out.3)" "7|4|2|8 9
+out.3|$(bjobs -noheader -o from_host '1[3]')|$WEIR_SPOOL/lsf
+1"
+}
+
 @test "esub hooks see a job, change it, or refuse it" {
     cluster 2 "lsf_serverdir = $PWD" 'lsb_esub_method = site' 'lsf_unit_for_limits = KB'
     cat >esub <<'END'

@@ -27,6 +27,10 @@ busy_cluster() {
     HOST=$(job_field 1 'hosts[0]')
 }
 
+are_closed_as() {
+    is "$(bhosts -w | awk '/closed/ { print $1, $2 }' | sort | tr '\n' '|')" "$1"
+}
+
 @test "bqueues gives the examples' scripts and wr what they parse" {
     set_clock '2030-03-05 12:00'
     busy_cluster '[queue normal]' 'runlimit = 30 60' 'memlimit = 100M 250G' 'r1m = 800/900' \
@@ -107,6 +111,26 @@ $(printf '%-18.18s' "$HOST") ok              -      3      3      2      0      
     is "$(bparams | head -n 1)" 'Default Queues:  normal'
     bparams -a | grep -qx ' *JOB_TERMINATE_INTERVAL = 1'
     is "$(bparams -l | grep -c ':$')" "$(bparams -a | wc -l)"
+}
+
+@test "bhosts says why a host is closed, and bjobs why a job does not fit" {
+    set_clock '2030-03-05 12:00'
+    printf '%s\n' '#!/bin/sh' 'echo r1m=9' >sensor
+    chmod +x sensor
+    cluster 1 'kick = no' "$AWAIT_EVERY_HOST" \
+        '[hosts lab]' 'names = full alone shut busy' 'via = local' 'slots = 2' 'memory = 100M' \
+        '[hosts dark]' 'names = shut' 'dispatch_window = 1-2' \
+        '[hosts hot]' 'names = busy' "load_script = $PWD/sensor" 'r1m = 5' \
+        '[hosts local]' 'slots = 2' 'memory = 100M'
+    submit_gated gate -m full -n 2
+    submit_gated gate -m alone -x
+    submit_gated gate -m local -R 'rusage[mem=80]'
+    is "$(bjobs -noheader -o pend_reason 1)" 'New job is waiting for scheduling;'
+    dispatch_until has_states 'RUN RUN RUN'
+    dispatch_until are_closed_as 'alone closed_Excl|busy closed_Busy|full closed_Full|shut closed_Wind|'
+    weir submit -m local -R 'rusage[mem=80]' true
+    run -0 bjobs -p 4
+    says ' Job requirements for reserving resource (mem) not satisfied: 1 host;'
 }
 
 @test "limits, profiles, service classes and job groups show what is in use" {

@@ -171,6 +171,28 @@ Job's requirement for exclusive execution not satisfied: 1 host;"
     is "$(fields "exit_reason kill_reason delimiter=';'" 9)" "TERM_OWNER: job killed by owner;cancelled by $ME: not needed"
 }
 
+@test "each way of ending has LSF's name" {
+    set_clock '2030-03-04 12:00'
+    cluster 3 'kick = no'
+    bsub -o out -c 1s 'while :; do :; done'
+    submit_gated forced
+    bsub -o again.out 'echo >>again.runs; until [ -e again ]; do sleep 0.05; done'
+    bsub -o out -H -t 13:00 true
+    dispatch_until has_state 1 EXIT
+    await_runs forced
+    await_runs again
+    bkill -r 2
+    brequeue 3
+    dispatch_until has_lines again.runs 2
+    touch again
+    dispatch_until has_state 3 DONE
+    is "$(fields exit_reason 1 2)" 'TERM_CPULIMIT: job killed after reaching LSF CPU usage limit|TERM_FORCE_OWNER: job killed by owner without time for cleanup'
+    grep -x 'TERM_REQUEUE_OWNER: job killed and requeued by owner.' again.out
+    advance_clock 7200
+    dispatch_until has_state 4 EXIT
+    is "$(fields exit_reason 4)" 'TERM_DEADLINE: job killed after deadline expires'
+}
+
 @test "a job's name stays text in every form" {
     cluster 1 'kick = no'
     local name=$'a\e[31m"/\\\n\xc3\xa9\xff' command

@@ -207,6 +207,7 @@ END
     dave cancel --reason 'over quota' 2
     carol cancel --reason 'disk full' 3 4
     weir dispatch
+    [[ $(as_user alice bjobs -noheader -o exit_reason 3) == 'TERM_ADMIN: '* ]]
     [[ $(job_field 1 reason) == "cancelled by alice" ]]
     [[ $(job_field 2 reason) == "cancelled by dave: over quota" ]]
     [[ $(job_field 4 reason) == "cancelled by carol: disk full" ]]
