@@ -1,8 +1,8 @@
 #include "cli/lsf/operands.h"
 
-#include "core/base/hostlist.h"
 #include <grp.h>
 
+#include "core/base/hostlist.h"
 
 int lsf_selection_parse(struct selection *selection, bool *every, struct session *session,
                         const struct words *operands)
