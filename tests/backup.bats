@@ -41,17 +41,6 @@ refused() {
     [[ ! $(ls -A place) ]]
 }
 
-# gzip ends with the same checksum.
-crc32() {
-    gzip <"$1" | tail -c 8 | od -An -N4 -tx1 | awk '{ print $4 $3 $2 $1 }'
-}
-
-# record TEXT: a line with its checksum.
-record() {
-    printf %s "$1" >line
-    echo "$(crc32 line) $1"
-}
-
 on_terminal() {
     script -qec "$*" /dev/null </dev/null
 }
@@ -75,7 +64,7 @@ on_terminal() {
     cd weir-backup
     [[ $(wc -l <manifest) == 6 ]]
     for file in about adopted conf/weir.conf inbox/2 journal/000001 payload/000001; do
-        grep -F " file path=$file size=$(stat -c %s "$file") crc32=$(crc32 "$file")" manifest
+        grep -F " file path=$file size=$(stat -c %s "$file") crc32=$(crc32 <"$file")" manifest
     done
     run -0 weir backup verify ../good.tgz
     [[ $output == "../good.tgz is whole: $(id -un)'s personal spool "*"; 7 files, "* ]]

@@ -172,3 +172,13 @@ offset_clock() {
 preload() {
     [[ ${LD_PRELOAD:-} == */$1.so* ]] || export LD_PRELOAD="$BUILD/tests/tools/$1.so ${LD_PRELOAD:-}"
 }
+
+# Of the standard input. gzip ends with the same checksum.
+crc32() {
+    gzip | tail -c 8 | od -An -N4 -tx4 --endian=little | tr -d ' '
+}
+
+# record TEXT: a line of the spool, with its checksum.
+record() {
+    echo "$(printf %s "$1" | crc32) $1"
+}

@@ -35,13 +35,6 @@ follow() {
 
 in_lab() { lab run "$@"; }
 
-# A record, with the checksum that gzip's trailer also holds.
-record() {
-    local sum
-    sum=$(printf %s "$1" | gzip | tail -c 8 | od -An -N4 -tx4 --endian=little)
-    echo "${sum# } $1"
-}
-
 # request PAIRS: the content of a request that no command has checked.
 request() {
     record "request spool=$(sed 's/.* uuid=\([^ ]*\).*/\1/' "$WEIR_SPOOL/format") nonce=$SRANDOM epoch=1 $1"
