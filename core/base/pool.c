@@ -27,8 +27,7 @@ void *pool_alloc(struct pool *pool, size_t size)
 {
     size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (!pool->next || size > pool->room) {
-        size_t block =
-            (size_t)min64(FIRST_BLOCK_BYTES + 2 * (int64_t)pool->size, LARGEST_BLOCK_BYTES);
+        size_t block = (size_t)min64(FIRST_BLOCK_BYTES + (int64_t)pool->size, LARGEST_BLOCK_BYTES);
         if (size > block / 2)
             return add_block(pool, size);
         pool->next = add_block(pool, block);

@@ -198,12 +198,11 @@ char *text_trim(char *text)
 bool text_lists(const char *list, const char *word)
 {
     size_t wanted = strlen(word);
-    while (list && *(list += strspn(list, " "))) {
-        size_t length = strcspn(list, " ");
-        if (length == wanted && !memcmp(list, word, length))
+    if (!list || !wanted || strchr(word, ' '))
+        return false;
+    for (const char *at = list; (at = strstr(at, word)); at = strchrnul(at, ' '))
+        if ((at == list || at[-1] == ' ') && (!at[wanted] || at[wanted] == ' '))
             return true;
-        list += length;
-    }
     return false;
 }
 

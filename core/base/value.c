@@ -18,11 +18,19 @@ int value_on(void *target, const char *text, struct pool *pool, struct error *er
     return 0;
 }
 
+static int find_choice(const char *text, const char *const *names)
+{
+    for (int i = 0; names[i]; i++)
+        if (!strcasecmp(text, names[i]))
+            return i;
+    return -1;
+}
+
 int value_bool(void *target, const char *text, struct pool *pool, struct error *err)
 {
     static const char *const names[] = { "no",  "yes", "n", "y", "false", "true",
                                          "off", "on",  "0", "1", NULL };
-    int choice = parse_choice(text, names, err);
+    int choice = find_choice(text, names);
     if (choice < 0)
         return error_set(err, "'%s' is neither yes nor no", text);
     *(bool *)target = choice % 2;
@@ -227,9 +235,9 @@ int value_signal(void *target, const char *text, struct pool *pool, struct error
 
 int parse_choice(const char *text, const char *const *names, struct error *err)
 {
-    for (int i = 0; names[i]; i++)
-        if (!strcasecmp(text, names[i]))
-            return i;
+    int choice = find_choice(text, names);
+    if (choice >= 0)
+        return choice;
     struct buf known = { 0 };
     for (int i = 0; names[i]; i++)
         buf_printf(&known, "%s%s", !i ? "" : names[i + 1] ? ", " : " or ", names[i]);

@@ -108,6 +108,19 @@ static void only_near_words_are_suggested(void)
     CHECK_TEXT(suggested(pool_printf(&test_pool, "%0100d", 0)), NULL);
 }
 
-RUN_TESTS(TEST(real_shells_undo_quoting), TEST(splitting_undoes_quoting),
-          TEST(splitting_expands_nothing), TEST(stars_match_as_in_fnmatch),
-          TEST(files_are_read_as_editors_save_them), TEST(only_near_words_are_suggested))
+static void a_list_has_just_its_words(void)
+{
+    for (int i = 0; i < 5000; i++) {
+        const char *list = random_text("ab ", 8);
+        const char *word = random_text("ab ", 3);
+        struct words words = { 0 };
+        words_split(&words, &test_pool, list, " ");
+        CHECK(text_lists(list, word) == words_have(&words, word));
+    }
+    CHECK(!text_lists(NULL, "a"));
+}
+
+RUN_TESTS(TEST(a_list_has_just_its_words), TEST(real_shells_undo_quoting),
+          TEST(splitting_undoes_quoting), TEST(splitting_expands_nothing),
+          TEST(stars_match_as_in_fnmatch), TEST(files_are_read_as_editors_save_them),
+          TEST(only_near_words_are_suggested))
