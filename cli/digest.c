@@ -1,6 +1,7 @@
 #include "cli/digest.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/configuration.h"
 #include "conf/keys.h"
@@ -15,11 +16,20 @@ enum { HOSTS_OF_A_KIND = 4, MOST_BYTES = 16 * MAX_CONFIG_BYTES };
 struct digest_head {
     const char *stamp;
     int64_t source_bytes;
+    struct identity owner; /* of a personal spool, who is its only submitter */
+};
+
+static const struct field identity_fields[] = {
+    FIELD(struct identity, uid),    FIELD(struct identity, gid),
+    FIELD(struct identity, known),  FIELD(struct identity, name),
+    FIELD(struct identity, home),   FIELD(struct identity, gids),
+    FIELD(struct identity, groups), { 0 },
 };
 
 static const struct field head_fields[] = {
     FIELD(struct digest_head, stamp),
     FIELD(struct digest_head, source_bytes),
+    FIELD_NESTED(struct digest_head, owner, identity_fields),
     { 0 },
 };
 
@@ -98,8 +108,10 @@ int digest_write(struct session *session, struct state *state, const char *stamp
             consider(&sample, hosts_at(state, i));
     save_source(&sample, &session->source, &source);
     snapshot_summary(state, save_fact, &sample);
-    record_write(&text, "digest", head_fields,
-                 &(struct digest_head){ stamp, (int64_t)source.length });
+    struct digest_head head = { stamp, (int64_t)source.length };
+    if (!session->spool.facts.shared)
+        head.owner = *identity_of(&session->identities, session->spool.facts.owner);
+    record_write(&text, "digest", head_fields, &head);
     buf_add(&text, source.data, source.length);
     buf_add(&text, sample.facts.data, sample.facts.length);
     record_write(&text, "end", NULL, NULL);
@@ -116,23 +128,22 @@ int digest_write(struct session *session, struct state *state, const char *stamp
 /* The parts point into `text`. */
 struct digest {
     struct buf text;
-    const char *stamp;
+    struct digest_head head;
     struct buf source, facts;
 };
 
 static bool load(const struct spool *spool, struct digest *digest)
 {
-    struct digest_head head = { 0 };
+    struct digest_head *head = &digest->head;
     struct error ignored;
     if (file_read(spool->dir, SPOOL_DIGEST, MOST_BYTES, &digest->text, &ignored) < 0)
         return false;
     struct record_cursor rest = record_cursor_of(&digest->text);
-    if (record_expect(&rest, "digest", head_fields, &head, NULL, &ignored) < 0 ||
-        head.source_bytes <= 0 || head.source_bytes > rest.end - rest.at)
+    if (record_expect(&rest, "digest", head_fields, head, NULL, &ignored) < 0 ||
+        head->source_bytes <= 0 || head->source_bytes > rest.end - rest.at)
         return false;
-    char *facts = rest.at + head.source_bytes;
-    digest->stamp = head.stamp;
-    digest->source = (struct buf){ rest.at, (size_t)head.source_bytes };
+    char *facts = rest.at + head->source_bytes;
+    digest->source = (struct buf){ rest.at, (size_t)head->source_bytes };
     digest->facts = (struct buf){ facts, (size_t)(rest.end - facts) };
     return true;
 }
@@ -145,9 +156,11 @@ bool digest_read_configuration(struct session *session)
     bool usable = load(&session->spool, &digest) &&
                   source_restore(&session->source, &digest.source, &ignored) == 0;
     source_stamp(&session->source, &stamp);
-    usable = usable && text_equal(buf_text(&stamp), digest.stamp) &&
+    usable = usable && text_equal(buf_text(&stamp), digest.head.stamp) &&
              configuration_build(&session->spool.facts, &session->source, &session->config,
                                  session->now, &ignored) == 0;
+    if (usable && digest.head.owner.name && digest.head.owner.uid == getuid())
+        fields_copy(identity_fields, &session->caller, &digest.head.owner, &session->pool);
     buf_free(&stamp);
     buf_free(&digest.text);
     return usable;

@@ -213,3 +213,17 @@ has_no_follower() { is "$(pids_of '*dispatch --follow*')" ''; }
     truncate -s -20 "$WEIR_SPOOL/digest"
     refuses 1 'it is closed' submit -q far true
 }
+
+@test "the digest's idea of the owner is only a first answer" {
+    cluster 1 'kick = no' '[queue mine]' "users = $(id -un)"
+    weir admin pause
+    weir dispatch
+    local head
+    head=$(head -n 1 "$WEIR_SPOOL/digest" | cut -d' ' -f2-)
+    [[ $head == *" name=$(id -un) "* ]]
+    tail -n +2 "$WEIR_SPOOL/digest" >rest
+    { record "${head/ name=* home=/ name=former home=}" && cat rest; } >"$WEIR_SPOOL/digest"
+    is "$(weir submit -q mine true)" 1
+    { record "${head%% uid=*}" && cat rest; } >"$WEIR_SPOOL/digest"
+    is "$(weir submit -q mine true)" 2
+}
