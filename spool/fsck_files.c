@@ -221,6 +221,11 @@ static int check_request(struct audit *audit, const struct inbox_entry *entry)
     pool_free(&pool);
     if (verdict == INBOX_FAILED)
         return *audit->err = why, -1;
+    if (verdict == INBOX_CUT_SHORT)
+        audit_tell(audit, FINDING_NOTE,
+                   SPOOL_INBOX "/%s of uid %" PRId64 " is cut short, as when the power fails "
+                               "during a command; the pass will drop it",
+                   entry->name, owner);
     if (verdict != INBOX_REFUSED)
         return 0;
     const char *path = pool_printf(&audit->pool, SPOOL_INBOX "/%s", entry->name);

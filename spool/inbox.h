@@ -2,8 +2,8 @@
  * The inbox: one file for each request. A submission is named by its id, and any other request, a
  * control, by "c" and a number of its own series.
  *
- * (1) A name is linked only to a complete, synced file, and the directory is synced before anyone
- *     hears of it.
+ * (1) A name is linked only to a complete file. Both are synced before anyone hears of it, so a
+ *     power failure can cut short only a request that is unacknowledged, or in the journal.
  * (2) The pass publishes the floor before it removes a file. So a name that is free, and not below
  *     the floor, has never been used.
  * (3) A number is found free, and the floor then found unchanged, before it is taken. So it is
@@ -23,7 +23,7 @@ enum { INBOX_REACH = 100000 };
 
 /* Queues a request durably, filling in its identity. A submission's id is left in `*id`. */
 int inbox_drop(const struct spool *spool, struct request *request, int64_t *id, struct error *err);
-/* Call it before acknowledging a request that was only found there: its maker may have died. */
+/* Call it before acknowledging a request that was found by its key: its maker may have died. */
 int inbox_sync(const struct spool *spool, struct error *err);
 
 struct inbox_entry {
@@ -50,7 +50,8 @@ bool inbox_has_entries(const struct spool *spool);
 enum inbox_verdict {
     INBOX_FAILED = -1, /* the system failed, and the file may be good */
     INBOX_GONE,
-    INBOX_REFUSED, /* it is no request, or not one that we may read; the error says why */
+    INBOX_REFUSED,   /* it is no request, or not one that we may read; the error says why */
+    INBOX_CUT_SHORT, /* refused too, but a power failure may leave it */
     INBOX_READ,
 };
 

@@ -155,6 +155,12 @@ void request_encode(const struct request *request, struct buf *text)
         record_write(text, "payload", payload_fields, &request->payload);
 }
 
+/* A retry acknowledges whatever bears its key, so that must be durable before it can be found. */
+static bool is_synced_early(const struct request *request)
+{
+    return request->spec.key;
+}
+
 static int write_draft(struct drop *drop, struct floor *floor)
 {
     struct request *request = drop->request;
@@ -167,10 +173,22 @@ static int write_draft(struct drop *drop, struct floor *floor)
     snprintf(drop->draft.text, sizeof drop->draft.text, SPOOL_INBOX "/.%" PRId64, random_token());
     struct buf text = { 0 };
     request_encode(request, &text);
-    int result =
-        file_create(drop->spool->dir, drop->draft.text, &text, MODE_REQUEST, SYNCED, drop->err);
+    int result = file_create(drop->spool->dir, drop->draft.text, &text, MODE_REQUEST,
+                             is_synced_early(request) ? SYNCED : UNSYNCED, drop->err);
     buf_free(&text);
     return result;
+}
+
+/* After the link, so that the file system commits the file and its name in one go. */
+static int sync_request(const struct drop *drop, int64_t number)
+{
+    const struct label path = entry_path(drop->control, number);
+    struct error *err = drop->err;
+    /* A file that has gone is in the journal. */
+    if (!is_synced_early(drop->request) && file_sync(drop->spool->dir, path.text, err) < 0 &&
+        err->code != ENOENT && err->code != ESTALE)
+        return -1;
+    return inbox_sync(drop->spool, err);
 }
 
 int inbox_drop(const struct spool *spool, struct request *request, int64_t *id, struct error *err)
@@ -184,5 +202,5 @@ int inbox_drop(const struct spool *spool, struct request *request, int64_t *id, 
         result = try_number(&drop, &floor, id);
     /* Before the sync, so that the pass's own finds nothing to write. A leftover is swept later. */
     (void)unlinkat(spool->dir, drop.draft.text, 0);
-    return result < 0 || inbox_sync(spool, err) < 0 ? report_failure(&drop, *id) : 0;
+    return result < 0 || sync_request(&drop, *id) < 0 ? report_failure(&drop, *id) : 0;
 }

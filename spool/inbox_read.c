@@ -77,6 +77,19 @@ static enum inbox_verdict load(const struct spool *spool, const char *path, int6
     return verdict;
 }
 
+static enum inbox_verdict decode(struct request *request, char *text, size_t length,
+                                 struct pool *pool, struct error *err)
+{
+    const char *first_end = memchr(text, '\n', length);
+    bool torn = !first_end || text[length - 1] != '\n';
+    if (request_decode(request, (struct record_cursor){ text, text + length }, pool, err) == 0)
+        return INBOX_READ;
+    error_prefix(err, "it is damaged");
+    bool lacks_payload =
+        request->nonce && request_has_payload(request) && first_end == text + length - 1;
+    return torn || lacks_payload ? INBOX_CUT_SHORT : INBOX_REFUSED;
+}
+
 enum inbox_verdict inbox_read(const struct spool *spool, const struct inbox_entry *entry,
                               struct request *request, int64_t *owner, struct pool *pool,
                               struct error *err)
@@ -89,10 +102,11 @@ enum inbox_verdict inbox_read(const struct spool *spool, const struct inbox_entr
     if (verdict != INBOX_READ)
         return verdict;
     if (!entry->number)
-        error_set(err, "its name is not an id");
-    else if (request_decode(request, (struct record_cursor){ kept, kept + length }, pool, err) < 0)
-        error_prefix(err, "it is damaged");
-    else if (!text_equal(request->spool, spool->uuid))
+        return error_set(err, "its name is not an id"), INBOX_REFUSED;
+    verdict = decode(request, kept, length, pool, err);
+    if (verdict != INBOX_READ)
+        return verdict;
+    if (!text_equal(request->spool, spool->uuid))
         error_set(err, "it was made for another spool");
     else if (entry->control != (request->verb != VERB_SUBMIT))
         error_set(err, "it has been renamed");

@@ -7,7 +7,7 @@ load faults
 setup() { TEST_TIME_LIMIT=300 begin_fault_test; }
 
 @test "a submit that is killed, or loses power, at any step loses no acknowledged job" {
-    sweep submit kill:all
+    sweep submit kill:all kill:data
 }
 
 @test "a submit that meets an I/O error at any step says so" {
@@ -15,13 +15,15 @@ setup() { TEST_TIME_LIMIT=300 begin_fault_test; }
 }
 
 @test "a submit that fails after taking an id does not free it for the next" {
+    KIND=EIO STEP=5 run -1 victim submit_job doubtful
+    [[ $output == *'job 1 is not safely queued, but may run'*'cannot sync the file inbox/1'* ]]
     KIND=EIO STEP=6 run -1 victim submit_job doubtful
-    [[ $output == *'job 1 is not safely queued, but may run'* ]]
-    [[ $(submit_job next) == 2 ]]
+    [[ $output == *'job 2 is not safely queued, but may run'*'cannot sync the directory'* ]]
+    [[ $(submit_job next) == 3 ]]
 }
 
 @test "a retry with a key is durable, wherever the first try died" {
-    sweep retry kill:all
+    sweep retry kill:all kill:data
 }
 
 @test "a pass may lose power at any step" {

@@ -17,11 +17,10 @@ spoil() {
 
 # forge PATTERN EDIT [FILE]: edits records with sed, and gives them right checksums.
 forge() {
-    local file=${3:-$SEGMENT} line body
+    local file=${3:-$SEGMENT} line
     while IFS= read -r line; do
         if [[ $line == *$1* ]]; then
-            body=$(sed -E "$2" <<<"${line#* }")
-            line="$(printf %s "$body" | gzip | tail -c 8 | od -An -N4 -tx4 | tr -d ' ') $body"
+            line=$(record "$(sed -E "$2" <<<"${line#* }")")
         fi
         echo "$line"
     done <"$file" >forged
@@ -256,6 +255,22 @@ three_jobs() {
     finds 'inbox/1 of uid'
     repairs 'removed inbox/1'
     [[ -s $WEIR_SPOOL/damaged/1/inbox.1 && $(submit_job next) == 2 ]]
+}
+
+@test "a request that a power failure cut short is no fault, and is dropped" {
+    submit_job empty
+    submit_job half
+    submit_job torn
+    weir hold 1
+    truncate -s 0 "$WEIR_SPOOL/inbox/1"
+    sed -i 2d "$WEIR_SPOOL/inbox/2"
+    truncate -s -9 "$WEIR_SPOOL"/inbox/{3,c1}
+    run -0 weir admin fsck
+    [[ $(grep -c '^note: inbox/c\?[123] .* is cut short' <<<"$output") == 4 ]]
+    weir dispatch
+    [[ $(grep -c 'it is damaged' "$WEIR_SPOOL/dispatch.log") == 4 ]]
+    all_is_well
+    [[ $(<ran) == *after && $(wc -l <ran) == 1 ]]
 }
 
 @test "a repair does not work under a dispatcher" {

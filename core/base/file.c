@@ -83,7 +83,7 @@ int file_read_at(int fd, off_t offset, size_t length, struct buf *into)
 int file_read_fd(int fd, const char *name, size_t limit, struct buf *into, struct error *err)
 {
     for (size_t total = 0; total <= limit;) {
-        size_t wanted = total + 4096;
+        size_t wanted = total < 4096 ? 4096 - total : total;
         ssize_t count = read(fd, buf_reserve(into, wanted), wanted);
         if (!count)
             return 0;
@@ -171,14 +171,25 @@ int file_replace(int dir, const char *path, const struct buf *content, mode_t mo
     return result;
 }
 
-int file_sync_dir(int dir, const char *path, struct error *err)
+static int open_and_sync(int dir, const char *path, int flags, struct error *err)
 {
-    int fd = file_open(dir, path, O_RDONLY | O_DIRECTORY, 0, err);
+    int fd = file_open(dir, path, O_RDONLY | flags, 0, err);
     if (fd < 0)
         return -1;
-    int result = fsync(fd) < 0 ? error_sys(err, "cannot sync the directory %s", path) : 0;
+    const char *kind = flags & O_DIRECTORY ? "directory" : "file";
+    int result = fsync(fd) < 0 ? error_sys(err, "cannot sync the %s %s", kind, path) : 0;
     file_close(&fd);
     return result;
+}
+
+int file_sync(int dir, const char *path, struct error *err)
+{
+    return open_and_sync(dir, path, O_NOFOLLOW | O_NONBLOCK, err);
+}
+
+int file_sync_dir(int dir, const char *path, struct error *err)
+{
+    return open_and_sync(dir, path, O_DIRECTORY, err);
 }
 
 int file_make_dir(int dir, const char *path, mode_t mode, struct error *err)

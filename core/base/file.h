@@ -42,6 +42,7 @@ bool file_holds(int dir, const char *path, const struct buf *content);
 /* For a cache: replaces it, unsynced, unless it holds the same already. */
 int file_refresh(int dir, const char *path, const struct buf *content, mode_t mode,
                  struct error *err);
+int file_sync(int dir, const char *path, struct error *err);
 int file_sync_dir(int dir, const char *path, struct error *err);
 
 /* Makes a directory with exactly `mode`; one that exists is left as it is. */
