@@ -132,6 +132,16 @@ void store_record(void *context, struct event *event)
     store->facts_changed |= event->type < SUMMARY_KINDS;
 }
 
+static int payloads_step(struct store *store, int64_t now, struct error *err)
+{
+    return payload_log_sync(&store->payloads, err);
+}
+
+int store_sync_payloads(struct store *store, struct error *err)
+{
+    return store->payloads.batch.length ? under_lock(store, payloads_step, 0, err) : 0;
+}
+
 static int commit_step(struct store *store, int64_t now, struct error *err)
 {
     if (payload_log_sync(&store->payloads, err) < 0 || sync_journal(store, now, err) < 0)
@@ -202,12 +212,12 @@ int store_take_id(struct store *store, int64_t *id, struct error *err)
     for (*id = max64(store->state.next_id, store->floor.id);; ++*id) {
         char path[sizeof SPOOL_INBOX + sizeof(struct label)];
         snprintf(path, sizeof path, SPOOL_INBOX "/%s", label_number(*id).text);
-        int fd = file_open(store->spool->dir, path, O_WRONLY | O_CREAT | O_EXCL, MODE_PRIVATE, err);
-        if (fd < 0 && err->code == EEXIST)
+        int made =
+            file_create(store->spool->dir, path, &(struct buf){ 0 }, MODE_REQUEST, UNSYNCED, err);
+        if (made < 0 && err->code == EEXIST)
             continue;
-        if (fd < 0)
+        if (made < 0)
             return -1;
-        file_close(&fd);
         vec_push(&store->dealt, (struct dealt_file){ xstrdup(label_number(*id).text), geteuid() });
         return 0;
     }

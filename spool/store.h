@@ -39,6 +39,8 @@ void store_close(struct store *store);
 
 /* The `record` of a ledger whose context is the store. */
 void store_record(void *context, struct event *event);
+/* A part of the commit that may be done ahead of it. */
+int store_sync_payloads(struct store *store, struct error *err);
 /* Makes durable all that has been recorded. Nothing may be acted on before it. */
 int store_commit(struct store *store, int64_t now, struct error *err);
 /*

@@ -114,9 +114,13 @@ static int read_configuration(struct pass *pass, struct error *fault)
     }
 }
 
-static int adopt_configuration(struct pass *pass)
+/* 1 if it has been read anew. */
+static int renew_configuration(struct pass *pass)
 {
     struct session *session = pass->session;
+    /* The files are most likely those of last time, and knowing them spares a second reading. */
+    if (!session->source.paths.count)
+        (void)configuration_read_adopted(&session->spool, &session->source, &(struct error){ 0 });
     if (restamp(pass) && pass->scheduler && session->now < session->config.next_change &&
         pass->ledger.now <= session->now)
         return 0;
@@ -129,11 +133,19 @@ static int adopt_configuration(struct pass *pass)
     pass->lsf_events.checked = false;
     if (*fault.text)
         pass_log(pass, "%s; the last good configuration stays in force", fault.text);
-    else if (configuration_adopt(&session->spool, &session->source, &session->err) < 0)
-        return -1;
-    if (site_publish(session, &fault) < 0)
-        pass_log(pass, "%s", fault.text);
     pass_rebind(pass);
+    return 1;
+}
+
+static int publish_configuration(struct pass *pass)
+{
+    struct session *session = pass->session;
+    struct error err;
+    if (!pass->config_is_faulty &&
+        configuration_adopt(&session->spool, &session->source, &session->err) < 0)
+        return -1;
+    if (site_publish(session, &err) < 0)
+        pass_log(pass, "%s", err.text);
     return 0;
 }
 
@@ -145,10 +157,12 @@ static int take_news(struct pass *pass)
     int result = inbox_list(&session->spool, &listing, &session->err);
     session->now = clock_now();
     if (!result)
-        result = adopt_configuration(pass);
+        result = renew_configuration(pass);
     pass->ledger.now = session->now;
-    if (!result && !pass->steps)
-        peers_tend(pass); /* agents start up while the requests are read */
+    if (result > 0 && !pass->steps)
+        peers_tend(pass); /* agents start up during the rest */
+    if (result > 0)
+        result = publish_configuration(pass);
     if (!result)
         result = intake(pass, &listing);
     if (pass->store.dealt.count && pass->follow)
@@ -257,6 +271,8 @@ static int write_pulse_if_due(struct pass *pass)
 static int await_quick_hosts(struct pass *pass)
 {
     struct pollfd links = { pass->links, POLLIN, 0 };
+    if (store_sync_payloads(&pass->store, &pass->session->err) < 0)
+        return -1;
     pass->began = clock_ms();
     int64_t until = pass->store.state.active.count ? 0 : pass->began + QUICK_HOST_MS;
     while (peers_are_gathering(pass) && clock_ms() < until)
