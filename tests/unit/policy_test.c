@@ -178,7 +178,9 @@ static void check_limits(void)
         const struct shape *shape = &job->submission->spec->shape;
         by_user[shape->uid] += job_slots(job);
         low += text_equal(shape->queue, "low") ? job_slots(job) : 0;
-        licences += shape->resources && strstr(shape->resources, "licence");
+        licences += shape->resources && strstr(shape->resources, "licence") &&
+                    !(strstr(shape->resources, "duration") &&
+                      job_run_time(job, world.simulation.now) >= 5 * MINUTE);
         CHECK(by_user[shape->uid] <= world.user_limit);
         CHECK(job_slots(job) == shape->slots);
     }
@@ -211,6 +213,8 @@ static bool check_all_bounds(void *context, const struct simulation *simulation)
 
 static void nothing_is_exceeded_and_every_job_has_a_reason_and_finally_runs(void)
 {
+    static const char *const licensed[] = { "rusage[licence=1]", "rusage[licence=1:duration=5]",
+                                            "rusage[licence=1:duration=5:decay=1]" };
     preemptions = 0;
     for (int cluster = 0; cluster < CLUSTERS; cluster++) {
         describe_hosts();
@@ -219,7 +223,8 @@ static void nothing_is_exceeded_and_every_job_has_a_reason_and_finally_runs(void
         for (int job = 0; job < JOBS; job++) {
             struct spec spec = plain_job(queues[random_below(COUNT_OF(queues))]);
             vary_placement(&spec);
-            spec.shape.resources = one_in(6) ? "rusage[licence=1]" : spec.shape.resources;
+            if (one_in(5))
+                spec.shape.resources = licensed[random_below(COUNT_OF(licensed))];
             spec.shape.exclusive = one_in(12);
             spec.shape.run_limit = one_in(4) ? 0 : spec.shape.run_limit;
             spec.array = one_in(8) ? "1-5" : NULL;
