@@ -64,11 +64,11 @@ elapsed_ms() {
     awk "BEGIN { print $((${EPOCHREALTIME/./} - start)) / 1000 }"
 }
 
-# repeat_ms RUNS CMD...: the median time of a function, with `settle` before each run.
+# repeat_ms RUNS CMD...: the median time of a function, with `settle RUN RUNS` before each run.
 repeat_ms() {
     local i
     for ((i = 0; i < $1; i++)); do
-        settle
+        settle "$i" "$1"
         elapsed_ms "${@:2}"
     done | median
 }
