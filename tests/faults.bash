@@ -236,6 +236,20 @@ unsynced_act() {
 
 unsynced_verify() { job next && all_is_well; }
 
+# It gives a job of an earlier pass a new command.
+revision_prepare() {
+    submit_job stale -H >/dev/null
+    weir dispatch
+    # shellcheck disable=SC2016 # for the job's shell
+    weir modify -Z 'echo "$LSB_JOBID revised" >>ran' 1
+    weir release 1
+    echo '1 revised' >>acknowledged
+}
+
+revision_act() { pass_act; }
+
+revision_verify() { all_is_well; }
+
 # It begins a segment, removes expired ones and their payloads, and carries a held job over.
 rotation_prepare() {
     configure <<<$'[cluster]\nhistory_period = 1d'

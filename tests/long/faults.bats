@@ -13,6 +13,7 @@ EVERY_FAULT=(kill:none kill:all kill:data tear:none EIO:none EIO:all ENOSPC:none
 @test "a control" { sweep control "${EVERY_FAULT[@]}"; }
 @test "the pass" { sweep pass "${EVERY_FAULT[@]}"; }
 @test "a pass that takes an unsynced request" { sweep unsynced kill:all; }
+@test "a pass that changes a command" { sweep revision kill:all kill:data EIO:none; }
 @test "rotation" { sweep rotation "${EVERY_FAULT[@]}"; }
 @test "backup create" { sweep backup "${EVERY_FAULT[@]}"; }
 @test "backup restore" { sweep restore kill:none kill:all kill:data ENOSPC:none; }
