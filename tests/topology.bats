@@ -130,6 +130,17 @@ END
     lands h3 -q big -M 10 -m h3
 }
 
+@test "a follower passes over a closed host, and prefers it again once it is open" {
+    site 'h[1-2]' 4 'kick = yes' '[hosts heavy]' 'names = h2' 'weight = 5'
+    weir admin host close h1
+    job
+    await_going 1
+    weir admin host open h1
+    job
+    await_going 2
+    is "$(placements)" 'h2 h1'
+}
+
 @test "a network that makes no sense is refused, with its line" {
     local text message
     while IFS='|' read -r text message; do

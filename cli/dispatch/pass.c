@@ -24,6 +24,7 @@ enum {
     LINGER_MS = 300,     /* spares a loop of submissions a new follower for each */
     BATCH_MS = 10,       /* a stream of requests is taken in this often, and shares its syncs */
     QUICK_HOST_MS = 5,   /* in which a local agent answers */
+    GATHER_FACTOR = 4,   /* hosts are dialled for this many times as long as scheduling took */
     PULSE_MS = 5 * SECOND_MS,
     MOST_LOG_BYTES = MIB,
 };
@@ -197,14 +198,9 @@ int64_t pass_patience_ms(const struct pass *pass)
 }
 
 /* A pass first waits for its hosts, so that the first to answer does not get all the work. */
-static int64_t gathering_ends(const struct pass *pass)
-{
-    return pass->began + pass_patience_ms(pass);
-}
-
 static bool is_gathering(const struct pass *pass)
 {
-    return clock_ms() < gathering_ends(pass) &&
+    return clock_ms() < pass->gathers_until &&
            (peers_are_gathering(pass) || !censuses_are_settled(pass) || kube_is_listing(pass));
 }
 
@@ -212,7 +208,12 @@ static void schedule(struct pass *pass)
 {
     if (is_gathering(pass) || (!pass->changed && pass->ledger.now < pass->outlook.wake))
         return;
+    int64_t began = clock_ms();
     pass->outlook = scheduler_pass(pass->scheduler, &pass->ledger);
+    /* Or a large cluster would be scheduled anew for each few hosts that are still to answer. */
+    if (pass->due.count)
+        pass->gathers_until =
+            max64(pass->gathers_until, clock_ms() + (clock_ms() - began) * GATHER_FACTOR);
     pass->changed = false;
     pass->schedulings++;
     note_full_users(pass);
@@ -273,8 +274,8 @@ static int await_quick_hosts(struct pass *pass)
     struct pollfd links = { pass->links, POLLIN, 0 };
     if (store_sync_payloads(&pass->store, &pass->session->err) < 0)
         return -1;
-    pass->began = clock_ms();
-    int64_t until = pass->store.state.active.count ? 0 : pass->began + QUICK_HOST_MS;
+    pass->gathers_until = clock_ms() + pass_patience_ms(pass);
+    int64_t until = pass->store.state.active.count ? 0 : clock_ms() + QUICK_HOST_MS;
     while (peers_are_gathering(pass) && clock_ms() < until)
         if (poll(&links, 1, clock_timeout(until)) > 0 && peers_pump_ready(pass) < 0)
             return -1;
@@ -302,7 +303,7 @@ static int step(struct pass *pass, int64_t *wake)
     *wake = min64(min64(*wake, pass->next_sweep), kube_act(pass));
     pass->steps++;
     if (is_gathering(pass))
-        *wake = min64(*wake, gathering_ends(pass));
+        *wake = min64(*wake, pass->gathers_until);
     if (rotate(pass) < 0)
         return -1;
     write_checkpoint_if_due(pass);

@@ -77,7 +77,7 @@ struct pass {
     VEC(struct delivery) deliveries;
     VEC(struct gang *) gangs;
     int watch;
-    int64_t began; /* to dial */
+    int64_t gathers_until; /* when it stops waiting for hosts' first answers, and schedules */
     int64_t next_pulse;
     int64_t next_intake; /* until when the inbox alone does not wake it; or 0 */
     int64_t last_intake; /* when a pass, this or an earlier one, last read the inbox */

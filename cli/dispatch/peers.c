@@ -40,7 +40,7 @@ void peer_publish(struct pass *pass, struct peer *peer)
     if (host) {
         host->ready = peer->answered && !peer->foreign.count && !census_withholds(pass, peer);
         host->load = peer->load;
-        host_note_load(host);
+        host_note_change(host);
     }
     pass->changed = true;
 }

@@ -4,7 +4,7 @@
 
 enum { CALM_SECONDS = 5 }; /* for a report to show what the last change did */
 
-void host_note_load(const struct host *host)
+void host_note_change(const struct host *host)
 {
     const char *run_queue = host->site ? host_reported(host, "r15s") : NULL;
     if (!host->site)
@@ -16,6 +16,12 @@ void host_note_load(const struct host *host)
 double site_busyness(const struct site *site)
 {
     return (site->busy + (double)site->used_slots) / (double)max64(site->slots, 1);
+}
+
+int64_t site_weight(const struct site *site)
+{
+    const struct host *host = site->host;
+    return host->conf && host->ready && !host->status.closed ? host->conf->weight : INT64_MAX;
 }
 
 bool requirement_selects_by_load(const struct requirement *requirement)

@@ -114,7 +114,7 @@ static int compare_as_asked(const struct candidate *a, const struct candidate *b
     for (size_t i = 0; !order && i < a->part->order.count; i++)
         order = compare_reals(order_value(a->site, &a->part->order.items[i]),
                               order_value(b->site, &a->part->order.items[i]));
-    return order ? order : compare64(a->site->host->conf->weight, b->site->host->conf->weight);
+    return order ? order : compare64(site_weight(a->site), site_weight(b->site));
 }
 
 /* For a job on one host: the least busy, where nothing else was asked. */

@@ -161,7 +161,7 @@ static void add_site(struct scheduler *scheduler, struct host *host)
     scheduler->hosts_have_thresholds |= host->conf && host->conf->thresholds.count;
     host->site->position = scheduler->sites.count;
     pool_push(&scheduler->pool, &scheduler->sites, host->site);
-    host_note_load(host);
+    host_note_change(host);
 }
 
 /* In the configuration's order, which breaks ties; the state's is that in which hosts answered. */
@@ -209,6 +209,8 @@ static void on_fact(void *context, enum event_type kind, struct fact *fact)
     const struct host *host = kind == EVENT_HOST ? (const struct host *)fact : NULL;
     if (kind == EVENT_USAGE)
         fairshare_note_usage(scheduler, (const struct usage *)fact);
+    if (host && host->site)
+        vacancies_note(host->site);
     scheduler->outdated |= kind == EVENT_JOB_GROUP || (host && has_changed(host));
 }
 

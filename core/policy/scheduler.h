@@ -11,8 +11,8 @@ struct scheduler;
 struct scheduler *scheduler_new(struct state *state, const struct config *config);
 void scheduler_free(struct scheduler *scheduler);
 
-/* Call it after a change of `host->load`. */
-void host_note_load(const struct host *host);
+/* Call it after a change of `host->load` or `host->ready`. */
+void host_note_change(const struct host *host);
 
 /* What could make another pass worth while, other than a request or the end of a job. */
 struct outlook {

@@ -20,9 +20,10 @@ static struct vacancy vacancy_of(struct site *site)
     site->changed = false;
     if (conf && !host_is_measured(site->host))
         return (struct vacancy){ site->slots ? max64(site->slots - site->used_slots, 0) : INT32_MAX,
-                                 INT64_MAX, conf->weight, site_busyness(site), site->position };
+                                 INT64_MAX, site_weight(site), site_busyness(site),
+                                 site->position };
     return (struct vacancy){ conf ? max64(site->slots - site->used_slots, 0) : 0,
-                             max64(site->memory - site->used_memory, 0), conf ? conf->weight : 0,
+                             max64(site->memory - site->used_memory, 0), site_weight(site),
                              site_busyness(site), site->position };
 }
 

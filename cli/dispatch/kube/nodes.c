@@ -23,8 +23,11 @@ static void restate(struct pass *pass, const struct host *host, const struct hos
 
 static void set_ready(struct pass *pass, struct host *host, bool ready)
 {
-    pass->changed |= host->ready != ready;
+    if (host->ready == ready)
+        return;
     host->ready = ready;
+    host_note_change(host);
+    pass->changed = true;
 }
 
 static const struct host_conf *named_conf(const struct pass *pass, const char *name)
