@@ -6,9 +6,9 @@ enum { CALM_SECONDS = 5 }; /* for a report to show what the last change did */
 
 void host_note_change(const struct host *host)
 {
-    const char *run_queue = host->site ? host_reported(host, "r15s") : NULL;
     if (!host->site)
         return;
+    const char *run_queue = host_reported(host, "r15s");
     host->site->busy = run_queue ? strtod(run_queue, NULL) : 0;
     vacancies_note(host->site);
 }

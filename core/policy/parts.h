@@ -462,8 +462,7 @@ double limits_least_need(const struct bucket *bucket, const struct rule *rule, s
 const struct threshold *load_holds_back(const struct site *site, const struct queue_conf *queue);
 /* Its run queue and its slots in use, as a fraction of its slots. */
 double site_busyness(const struct site *site);
-/* Lower goes first. A closed or silent host is last, or every search would try it, as the idlest.
- */
+/* Lower goes first. Closed and silent hosts are last, or searches would try them as the idlest. */
 int64_t site_weight(const struct site *site);
 bool requirement_selects_by_load(const struct requirement *requirement);
 void load_enforce(struct scheduler *scheduler);

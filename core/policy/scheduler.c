@@ -209,8 +209,8 @@ static void on_fact(void *context, enum event_type kind, struct fact *fact)
     const struct host *host = kind == EVENT_HOST ? (const struct host *)fact : NULL;
     if (kind == EVENT_USAGE)
         fairshare_note_usage(scheduler, (const struct usage *)fact);
-    if (host && host->site)
-        vacancies_note(host->site);
+    if (host)
+        host_note_change(host);
     scheduler->outdated |= kind == EVENT_JOB_GROUP || (host && has_changed(host));
 }
 
