@@ -97,6 +97,28 @@ END
     says 'default queue <normal>' 'the #BSUB lines of ./job.sh count only'
 }
 
+@test "on a terminal, bsub prompts for each line of the script" {
+    cluster 4
+    printf '#BSUB -J typed -o out\necho hello\n\4' >keys
+    run -0 env SHELL=/bin/sh script -qec bsub /dev/null <keys
+    says 'Job <1> is submitted'
+    is "$(grep -o 'bsub> ' <<<"$output" | wc -l)" 3
+    finish
+    is "$(job_field 1 name) $(output_in out)" 'typed hello'
+}
+
+@test "blaunch -use-login-shell runs the command with the user's shell" {
+    cluster 4
+    cat >job.sh <<'END'
+export SHELL=/bin/bash
+blaunch 'echo $0'
+blaunch -use-login-shell 'echo $0'
+END
+    bsub -o out <job.sh
+    finish
+    is "$(output_in out | xargs)" '/bin/sh /bin/bash'
+}
+
 @test "bare numbers follow LSF_UNIT_FOR_LIMITS, and clients find it in a true lsf.conf" {
     cluster 2 'name = mill' 'default_queue = idle'
     eval "$(weir env)"
