@@ -106,13 +106,14 @@ static int run(struct session *session, bool help, const char *page)
 
 static const struct command *find(struct session *session, const char *name)
 {
-    struct suggestion suggestion = { .typed = name };
-    for (const struct command *const *sub = session->command->subcommands; *sub; sub++) {
+    const struct command *const *subcommands = session->command->subcommands;
+    for (const struct command *const *sub = subcommands; *sub; sub++)
         if (!strcmp((*sub)->name, name))
             return *sub;
+    struct suggestion suggestion = { .typed = name };
+    for (const struct command *const *sub = subcommands; *sub; sub++)
         if ((*sub)->summary)
             suggestion_offer(&suggestion, (*sub)->name);
-    }
     suggestion_error(&suggestion, *name == '-' ? "option" : "command", &session->err);
     return NULL;
 }
