@@ -43,10 +43,10 @@ static void read_numbers(const char *path, const char *label, double *numbers, s
     buf_free(&text);
 }
 
-static double read_number(const char *path, const char *label)
+static double read_number(const char *path)
 {
     double number = 0;
-    read_numbers(path, label, &number, 1);
+    read_numbers(path, "", &number, 1);
     return number;
 }
 
@@ -59,8 +59,8 @@ int64_t probe_cpus(void)
     double quota[2];
     read_numbers("/sys/fs/cgroup/cpu.max", "", quota, 2);
     if (quota[1] <= 0) {
-        quota[0] = read_number("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "");
-        quota[1] = read_number("/sys/fs/cgroup/cpu/cpu.cfs_period_us", "");
+        quota[0] = read_number("/sys/fs/cgroup/cpu/cpu.cfs_quota_us");
+        quota[1] = read_number("/sys/fs/cgroup/cpu/cpu.cfs_period_us");
     }
     if (quota[0] > 0 && quota[1] > 0)
         cpus = min64(cpus, (int64_t)(quota[0] / quota[1]));
@@ -73,7 +73,7 @@ int64_t probe_memory(void)
                                           "/sys/fs/cgroup/memory/memory.limit_in_bytes" };
     int64_t memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
-        double limit = read_number(limits[i], "");
+        double limit = read_number(limits[i]);
         if (limit > 0 && limit < (double)memory)
             memory = (int64_t)limit;
     }
@@ -157,17 +157,26 @@ static void add_kind(struct load_meter *meter, struct buf *load)
     buf_printf(load, " type=%s model=%s", system.machine, meter->model);
 }
 
+static void add_memory(struct buf *load)
+{
+    static const char *const labels[] = { "MemAvailable:", "SwapFree:", "SwapTotal:" };
+    struct buf text = read_start("/proc/meminfo", (size_t)4 * KIB);
+    double kilobytes[COUNT_OF(labels)];
+    for (size_t i = 0; i < COUNT_OF(labels); i++)
+        scan_numbers(&text, labels[i], &kilobytes[i], 1);
+    if (kilobytes[0] > 0)
+        buf_printf(load, " mem=%" PRId64 " swp=%.0f maxswp=%.0f",
+                   min64((int64_t)kilobytes[0] * KIB, probe_memory()) / MIB, kilobytes[1] / KIB,
+                   kilobytes[2] / KIB);
+    buf_free(&text);
+}
+
 void probe_load(struct load_meter *meter, struct buf *load)
 {
     add_run_queue(meter, load);
     add_utilisation(meter, load);
     add_traffic(meter, load);
-    int64_t available = (int64_t)read_number("/proc/meminfo", "MemAvailable:") * KIB;
-    if (available)
-        buf_printf(load, " mem=%" PRId64 " swp=%.0f maxswp=%.0f",
-                   min64(available, probe_memory()) / MIB,
-                   read_number("/proc/meminfo", "SwapFree:") / KIB,
-                   read_number("/proc/meminfo", "SwapTotal:") / KIB);
+    add_memory(load);
     struct statvfs space;
     if (statvfs("/tmp", &space) == 0)
         buf_printf(load, " tmp=%ju maxtmp=%ju", (uintmax_t)(space.f_bavail * space.f_frsize / MIB),
