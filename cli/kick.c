@@ -37,13 +37,17 @@ static int start_follower(struct session *session, struct error *err)
     return result;
 }
 
-void kick(struct session *session)
+void kick_if_possible(struct session *session)
 {
     struct error err;
-    if (!kick_is_possible(session))
-        warn_if_no_pass(session);
-    else if (start_follower(session, &err) < 0)
+    if (kick_is_possible(session) && start_follower(session, &err) < 0)
         complain("warning: cannot start a dispatcher: %s; run `weir dispatch`", err.text);
+}
+
+void kick(struct session *session)
+{
+    kick_if_possible(session);
+    warn_if_no_pass(session);
 }
 
 void warn_if_no_pass(struct session *session)

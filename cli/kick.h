@@ -9,6 +9,8 @@
 
 /* Call it when there is work. A failure is only a warning: the work is safe in the spool. */
 void kick(struct session *session);
+/* The same, without warn_if_no_pass. */
+void kick_if_possible(struct session *session);
 bool kick_is_possible(struct session *session);
 /* Warns, once, if this command cannot kick and no pass has run lately. */
 void warn_if_no_pass(struct session *session);

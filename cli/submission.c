@@ -208,12 +208,14 @@ int submission_send(struct session *session, struct request *request, int64_t *i
         request->spec = as_asked;
         result = session_open(session) < 0 ? -1 : examine(session, request, id);
     }
-    if (result < 0 || *id)
-        return result < 0 ? -1 : inbox_sync(&session->spool, &session->err);
-    /* A follower starts up during our syncs. The caller's kick is still the one that is sure. */
-    if (kick_is_possible(session))
-        kick(session);
-    if (inbox_drop(&session->spool, request, id, &session->err) < 0)
+    const bool is_retry = *id != 0;
+    if (result < 0 || (!is_retry && inbox_link(&session->spool, request, id, &session->err) < 0))
+        return -1;
+    /* No dispatcher can miss the request now, and a new one starts up during our syncs. */
+    kick_if_possible(session);
+    if (is_retry)
+        return inbox_sync(&session->spool, &session->err);
+    if (inbox_secure(&session->spool, request, *id, &session->err) < 0)
         return -1;
     return request->spec.key ? settle_key(session, request, id) : 0;
 }

@@ -19,7 +19,10 @@ int draft_finish(struct session *session, struct job_draft *draft, struct reques
 int submission_check_feasible(struct view *view, const struct spec *spec);
 /* Checks the request, and enters it in the view alone. `aloud` prints what `why` would then say. */
 int submission_rehearse(struct view *view, struct request *request, bool aloud);
-/* Checks and queues the request, and gives its id; or that of the earlier job with its key. */
+/*
+ * Checks and queues the request, and gives its id; or that of the earlier job with its key. It
+ * kicks if it may, and leaves warn_if_no_pass for when the id has been told.
+ */
 int submission_send(struct session *session, struct request *request, int64_t *id);
 
 #endif

@@ -196,8 +196,11 @@ static int send_all(struct batch *batch)
     int result = count > 1 ? rehearse(batch, false) : 0;
     for (size_t i = 0; !result && i < count; i++)
         result = send_one(batch, i);
+    /* After the last of a file's jobs, so that a new follower weighs them together. */
+    if (batch->ids[0] && count > 1)
+        kick_if_possible(batch->session);
     if (batch->ids[0])
-        kick(batch->session);
+        warn_if_no_pass(batch->session);
     if (!result && first->spec.interaction)
         return interactive_follow(batch->session, first, batch->ids[0]);
     return !result && first->wait ? wait_for_all(batch) : result;

@@ -21,8 +21,15 @@
 /* The pass refuses numbers further above the floor than this and the inbox's length together. */
 enum { INBOX_REACH = 100000 };
 
-/* Queues a request durably, filling in its identity. A submission's id is left in `*id`. */
-int inbox_drop(const struct spool *spool, struct request *request, int64_t *id, struct error *err);
+/* Queues a request durably, filling in its identity. A submission's number is its id. */
+int inbox_drop(const struct spool *spool, struct request *request, int64_t *number,
+               struct error *err);
+/* Its two halves. After the first a pass can see it, and after the second it may be acknowledged.
+ */
+int inbox_link(const struct spool *spool, struct request *request, int64_t *number,
+               struct error *err);
+int inbox_secure(const struct spool *spool, const struct request *request, int64_t number,
+                 struct error *err);
 /* Call it before acknowledging a request that was found by its key: its maker may have died. */
 int inbox_sync(const struct spool *spool, struct error *err);
 

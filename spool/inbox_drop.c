@@ -136,13 +136,11 @@ static int try_number(struct drop *drop, struct floor *floor, int64_t *number)
     return result;
 }
 
-static int report_failure(const struct drop *drop, int64_t number)
+static int report_doubt(bool control, int64_t number, struct error *err)
 {
-    if (!drop->linked)
-        return error_prefix(drop->err, "cannot queue the request");
-    if (drop->control)
-        return error_prefix(drop->err, "the request is not safely queued, but may take effect");
-    return error_prefix(drop->err,
+    if (control)
+        return error_prefix(err, "the request is not safely queued, but may take effect");
+    return error_prefix(err,
                         "job %" PRId64 " is not safely queued, but may run; look for it before "
                         "you submit it again",
                         number);
@@ -179,28 +177,46 @@ static int write_draft(struct drop *drop, struct floor *floor)
     return result;
 }
 
-/* After the link, so that the file system commits the file and its name in one go. */
-static int sync_request(const struct drop *drop, int64_t number)
+static bool is_control(const struct request *request)
 {
-    const struct label path = entry_path(drop->control, number);
-    struct error *err = drop->err;
-    /* A file that has gone is in the journal. */
-    if (!is_synced_early(drop->request) && file_sync(drop->spool->dir, path.text, err) < 0 &&
-        err->code != ENOENT && err->code != ESTALE)
-        return -1;
-    return inbox_sync(drop->spool, err);
+    return request->verb != VERB_SUBMIT;
 }
 
-int inbox_drop(const struct spool *spool, struct request *request, int64_t *id, struct error *err)
+int inbox_link(const struct spool *spool, struct request *request, int64_t *number,
+               struct error *err)
 {
-    struct drop drop = { spool, request, request->verb != VERB_SUBMIT, .err = err };
+    struct drop drop = { spool, request, is_control(request), .err = err };
     struct floor floor;
     if (floor_read(spool, &floor, err) < 0 || write_draft(&drop, &floor) < 0)
         return error_prefix(err, "cannot queue the request");
     int result = 0;
     while (!result)
-        result = try_number(&drop, &floor, id);
+        result = try_number(&drop, &floor, number);
     /* Before the sync, so that the pass's own finds nothing to write. A leftover is swept later. */
     (void)unlinkat(spool->dir, drop.draft.text, 0);
-    return result < 0 || sync_request(&drop, *id) < 0 ? report_failure(&drop, *id) : 0;
+    if (result > 0)
+        return 0;
+    return drop.linked ? report_doubt(drop.control, *number, err)
+                       : error_prefix(err, "cannot queue the request");
+}
+
+/* After the link, so that the file system commits the file and its name in one go. */
+int inbox_secure(const struct spool *spool, const struct request *request, int64_t number,
+                 struct error *err)
+{
+    const struct label path = entry_path(is_control(request), number);
+    /* A file that has gone is in the journal. */
+    bool written = is_synced_early(request) || file_sync(spool->dir, path.text, err) == 0 ||
+                   err->code == ENOENT || err->code == ESTALE;
+    if (!written || inbox_sync(spool, err) < 0)
+        return report_doubt(is_control(request), number, err);
+    return 0;
+}
+
+int inbox_drop(const struct spool *spool, struct request *request, int64_t *number,
+               struct error *err)
+{
+    if (inbox_link(spool, request, number, err) < 0)
+        return -1;
+    return inbox_secure(spool, request, *number, err);
 }

@@ -44,6 +44,16 @@ setup() { TEST_TIME_LIMIT=300 begin_fault_test; }
     sweep_stalls others_submit_and_a_pass_runs
 }
 
+# A follower started sooner could leave before the request is there.
+@test "a submit kicks only once its request is linked" {
+    configure <<<$'[cluster]\nkick = yes'
+    KIND='kill' STEP=3 run -137 victim submit_job unlinked
+    [[ $(<"$FAULT_DIR/fired") == link* && ! -e $WEIR_SPOOL/dispatch.log ]]
+    submit_job linked
+    await 30 grep linked ran
+    [[ -e $WEIR_SPOOL/dispatch.log ]]
+}
+
 @test "a pass that stalls does not judge a request by an older configuration than its submitter's" {
     KIND=stall STEP=2 DISK=$WEIR_SPOOL/inbox victim weir dispatch 3>&- &
     await 30 grep -x "open $WEIR_SPOOL/inbox" "$FAULT_DIR/fired"

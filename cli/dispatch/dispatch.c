@@ -68,9 +68,8 @@ static int run(struct session *session, void *data, const struct words *operands
             return 0;
     } while (settings->follow && clock_ms() < deadline && inbox_has_entries(&session->spool));
     /* That command expected a follower, which this is not, or no longer. */
-    if ((inbox_has_entries(&session->spool) || (late_intake && !settings->follow)) &&
-        kick_is_possible(session))
-        kick(session);
+    if (inbox_has_entries(&session->spool) || (late_intake && !settings->follow))
+        kick_if_possible(session);
     return 0;
 }
 

@@ -58,7 +58,7 @@ static int submit(struct session *session, const struct job_draft *origin, struc
     int result = session_flush(session);
     complaints_release();
     if (id)
-        kick(session);
+        warn_if_no_pass(session);
     if (result < 0)
         return error_prefix(&session->err, "Job <%" PRId64 "> is submitted", id);
     if (id && job->draft.spec.interaction)
