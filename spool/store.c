@@ -132,19 +132,24 @@ void store_record(void *context, struct event *event)
     store->facts_changed |= event->type < SUMMARY_KINDS;
 }
 
-static int payloads_step(struct store *store, int64_t now, struct error *err)
+/* The inbox comes second, since by then its submitters have usually synced it themselves. */
+static int prepare_step(struct store *store, int64_t now, struct error *err)
 {
-    return payload_log_sync(&store->payloads, err);
+    if (payload_log_sync(&store->payloads, err) < 0 ||
+        (store->inbox_unsynced && inbox_sync(store->spool, err) < 0))
+        return -1;
+    store->inbox_unsynced = false;
+    return 0;
 }
 
-int store_sync_payloads(struct store *store, struct error *err)
+int store_prepare_commit(struct store *store, struct error *err)
 {
-    return store->payloads.batch.length ? under_lock(store, payloads_step, 0, err) : 0;
+    return store->payloads.batch.length ? under_lock(store, prepare_step, 0, err) : 0;
 }
 
 static int commit_step(struct store *store, int64_t now, struct error *err)
 {
-    if (payload_log_sync(&store->payloads, err) < 0 || sync_journal(store, now, err) < 0)
+    if (prepare_step(store, now, err) < 0 || sync_journal(store, now, err) < 0)
         return -1;
     if (index_is_deleted(&store->index)) {
         index_close(&store->index);
@@ -170,8 +175,7 @@ static int announce_step(struct store *store, int64_t now, struct error *err)
 
 int store_claim_ids(struct store *store, const struct inbox_listing *listing, struct error *err)
 {
-    if (listing->entries.count && inbox_sync(store->spool, err) < 0)
-        return -1;
+    store->inbox_unsynced |= listing->entries.count != 0;
     int64_t before = store->floor.id;
     for (size_t i = 0; store->spool->facts.shared && i < listing->entries.count; i++) {
         const struct inbox_entry *entry = &listing->entries.items[i];

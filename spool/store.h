@@ -2,7 +2,8 @@
  * The spool as its one writer sees it: the state, and the files that must keep up with it. The
  * caller holds LOCK_RUNNER. After any failure the state is ahead of the files: close the store.
  *
- * The order of writes: payloads, journal, index, summary; then floor; then the inbox's files go.
+ * The order of writes: payloads and the inbox's names; journal, index, summary; then floor; then
+ * the inbox's files go.
  */
 #ifndef WEIR_SPOOL_STORE_H
 #define WEIR_SPOOL_STORE_H
@@ -31,6 +32,7 @@ struct store {
     int64_t torn_bytes;           /* that were cut off its end */
     struct words immovable; /* mount points in the inbox: refused once, and then passed over */
     bool facts_changed;
+    bool inbox_unsynced; /* since its requests were listed */
 };
 
 /* Close it after a failure too. */
@@ -40,13 +42,13 @@ void store_close(struct store *store);
 /* The `record` of a ledger whose context is the store. */
 void store_record(void *context, struct event *event);
 /* A part of the commit that may be done ahead of it. */
-int store_sync_payloads(struct store *store, struct error *err);
+int store_prepare_commit(struct store *store, struct error *err);
 /* Makes durable all that has been recorded. Nothing may be acted on before it. */
 int store_commit(struct store *store, int64_t now, struct error *err);
 /*
  * Call it before reading these requests. A name that came free before the floor had passed it would
- * be given to a second job. So this syncs the names, against a power failure, and raises the floor
- * over them, against an owner who deletes one.
+ * be given to a second job. So this has the next commit sync the names first, against a power
+ * failure, and raises the floor over them, against an owner who deletes one.
  */
 int store_claim_ids(struct store *store, const struct inbox_listing *listing, struct error *err);
 /* Commits, publishes the floor, and removes the requests that have been dealt with. */

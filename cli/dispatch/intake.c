@@ -82,7 +82,7 @@ static int replace_payload(void *context, struct payload_ref *ref, const struct 
     struct payload_log *log = &shelving->pass->store.payloads;
     if (!shelving->failed && log->batch.length > MOST_UNCOMMITTED_BYTES)
         shelving->failed =
-            store_sync_payloads(&shelving->pass->store, &shelving->pass->session->err) < 0;
+            store_prepare_commit(&shelving->pass->store, &shelving->pass->session->err) < 0;
     if (shelving->failed)
         return error_set(err, "%s", shelving->pass->session->err.text);
     *ref = payload_log_add(log, payload);

@@ -272,7 +272,7 @@ static int write_pulse_if_due(struct pass *pass)
 static int await_quick_hosts(struct pass *pass)
 {
     struct pollfd links = { pass->links, POLLIN, 0 };
-    if (store_sync_payloads(&pass->store, &pass->session->err) < 0)
+    if (store_prepare_commit(&pass->store, &pass->session->err) < 0)
         return -1;
     pass->gathers_until = clock_ms() + pass_patience_ms(pass);
     int64_t until = pass->store.state.active.count ? 0 : clock_ms() + QUICK_HOST_MS;
