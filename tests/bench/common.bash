@@ -16,7 +16,8 @@ make_scratch() {
     SCRATCH=$(mktemp -d "${BENCH_DIR:-/var/tmp}/weir-bench.XXXXXX")
     chmod 755 "$SCRATCH"
     cd "$SCRATCH" || exit
-    trap 'clean_up; cd /; rm -rf "$SCRATCH"' EXIT
+    # A follower on its way out may still be making files.
+    trap 'clean_up; cd /; await 30 rm -rf "$SCRATCH"' EXIT
 }
 
 clean_up() { :; }
