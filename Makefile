@@ -1,6 +1,7 @@
 # Settings:
 #   BUILD=DIR        where the output goes
 #   LINK=shared      link the libraries dynamically, as distributions do
+#   PIE=1            keep the program's address random, as LINK=shared does
 #   SANITIZE=1       build with ASan and UBSan
 #   WERROR=1         make warnings errors
 #   TESTS='FILE...'  the suites that the test targets run
@@ -31,6 +32,8 @@ RUNTIMES = $(if $(SANITIZE),-static-libasan -static-libubsan -static-libgcc)
 LIBS_shared = -larchive -linih -ljansson -lsodium -lyaml -lncursesw -ltinfo -ldeflate -lz
 # Dropping unused sections drops the formats of libarchive that would need seven more libraries.
 LIBS_static = -Wl,--gc-sections -Wl,-Bstatic $(LIBS_shared) -Wl,-Bdynamic
+# Relocating the tables is a large part of starting. docs/trust.md has the gain and the price.
+ADDRESS = $(if $(PIE)$(filter shared,$(LINK)),,-no-pie)
 
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZERS)
 LINKER = $(CC) $(CFLAGS) $(SANITIZERS) $(RUNTIMES) $(LDFLAGS)
@@ -72,10 +75,11 @@ all: $(BUILD)/bin/weir $(NAMES:%=$(BUILD)/bin/%)
 $(NAMES:%=$(BUILD)/bin/%): | $(BUILD)/bin/weir
 	@ln -sf weir $@
 
-$(BUILD)/bin/weir: $(BUILD)/obj/cli/main.o $(BUILD)/libweir.a $(BUILD)/LINKER.was $(BUILD)/LIBS.was
+$(BUILD)/bin/weir: $(BUILD)/obj/cli/main.o $(BUILD)/libweir.a $(BUILD)/LINKER.was $(BUILD)/LIBS.was \
+		$(BUILD)/ADDRESS.was
 	@mkdir -p $(@D)
 	@echo LINK $@
-	@$(LINKER) -o $@ $(filter %.o %.a,$^) $(LIBS)
+	@$(LINKER) $(ADDRESS) -o $@ $(filter %.o %.a,$^) $(LIBS)
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/libweir.a $(BUILD)/LINKER.was $(BUILD)/LIBS.was
 	@mkdir -p $(@D)
