@@ -117,8 +117,9 @@ struct host_share {
 
 /* Where an active job is. */
 struct allocation {
-    size_t position; /* in the state's list of active jobs */
-    bool lifted;     /* the scheduler is asking what would fit without it */
+    size_t position;         /* in the state's list of active jobs */
+    bool lifted;             /* the scheduler is asking what would fit without it */
+    struct release *release; /* the scheduler's note of when it will end */
     size_t count;
     struct host_share shares[];
 };

@@ -6,21 +6,6 @@
 #include "core/policy/network/network.h"
 #include "core/policy/parts.h"
 
-int64_t expected_end(const struct scheduler *scheduler, const struct job *job)
-{
-    const struct bucket *bucket = job_bucket(job);
-    const struct job_status *status = job->status;
-    if (job_is_ending(job))
-        return scheduler->now + 1;
-    int64_t end = status->started + status->suspended_for + bucket->bound;
-    /* An estimate that has been overrun says nothing any more. */
-    if (!bucket->bound || status->suspension || (end <= scheduler->now && !bucket->terms.run_limit))
-        end = UNKNOWN_END + status->started;
-    if (bucket->shape->deadline)
-        end = min64(end, bucket->shape->deadline);
-    return max64(end, scheduler->now + 1);
-}
-
 void hold_add(struct scheduler *scheduler, struct site *site, struct hold hold)
 {
     if (!site->holds.count)
@@ -184,97 +169,18 @@ void holds_narrow_resource(const struct trial *trial, const struct site *site, c
     }
 }
 
-/* A moment at which room may appear: the end of a job, or of a hold. */
-struct release {
-    int64_t when;
-    const struct job *job;
-    int64_t id; /* the job's, at hand for the many ties */
-    bool taken; /* from the order, so its job may be lifted */
-};
-
-struct releases {
-    struct release *items;
-    size_t count, capacity;
-};
-
-static bool sooner(const void *left, const void *right)
-{
-    const struct release *a = left;
-    const struct release *b = right;
-    if (a->when != b->when || !a->job || !b->job)
-        return a->when < b->when;
-    return a->id != b->id ? a->id < b->id : a->job < b->job;
-}
-
-/* Running jobs lie scattered among the waiting, and the wait for memory is most of the work. */
-static void fetch_ahead(const struct state *state, size_t at)
-{
-    enum { NEAR = 6, MIDWAY = 12, FAR = 18 };
-    if (at + FAR >= state->active.count)
-        return;
-    struct job *const *next = &state->active.items[at];
-    __builtin_prefetch(next[FAR]);
-    __builtin_prefetch(next[MIDWAY]->submission);
-    __builtin_prefetch(&next[MIDWAY]->submission->waiting);
-    __builtin_prefetch(next[MIDWAY]->status);
-    __builtin_prefetch(&next[MIDWAY]->status->started);
-    __builtin_prefetch(next[NEAR]->submission->waiting);
-}
-
-static void list_releases(const struct scheduler *scheduler, struct releases *releases,
-                          struct heap *order)
-{
-    for (size_t i = 0; i < scheduler->state->active.count; i++) {
-        const struct job *job = scheduler->state->active.items[i];
-        fetch_ahead(scheduler->state, i);
-        vec_push(releases,
-                 (struct release){ expected_end(scheduler, job), job, job->submission->id });
-    }
-    for (size_t i = 0; i < scheduler->held_sites.count; i++)
-        for (size_t j = 0; j < scheduler->held_sites.items[i]->holds.count; j++)
-            vec_push(releases,
-                     (struct release){ scheduler->held_sites.items[i]->holds.items[j].until });
-    for (size_t i = 0; i < releases->count; i++)
-        heap_push(order, &releases->items[i]);
-}
-
-static void lift(const struct job *job, bool lifted)
-{
-    if (job && job->allocation->lifted != lifted) {
-        job->allocation->lifted = lifted;
-        charge_job(job, holding_of(job), lifted ? -1 : +1);
-    }
-}
-
-static const struct release *take_release(struct heap *order)
-{
-    struct release *release = heap_remove(order, 0);
-    release->taken = true;
-    lift(release->job, true);
-    return release;
-}
-
-static void restore_releases(struct releases *releases, struct heap *order)
-{
-    for (size_t i = 0; i < releases->count; i++)
-        if (releases->items[i].taken)
-            lift(releases->items[i].job, false);
-    vec_free(releases);
-    vec_free(&order->all);
-}
-
 /*
  * Lets jobs end, soonest first, until the trial fits. The longer that takes, the less often it is
  * tried, which bounds the work and can only make the plan later. Returns how many had to end.
  */
-static int64_t find_start(struct trial *trial, struct heap *order)
+static int64_t find_start(struct trial *trial, struct releases *releases)
 {
     enum { EXACT_TRIES = 32 };
     struct bucket *bucket = trial->bucket;
     int64_t ended = 0;
-    for (int64_t tries = 0, skipped = 0; order->all.count;) {
-        const struct release *release = take_release(order);
-        const struct release *next = heap_first(order);
+    for (int64_t tries = 0, skipped = 0; releases_next(releases);) {
+        const struct release *release = releases_take(releases);
+        const struct release *next = releases_next(releases);
         ended += release->job != NULL;
         bool waits = next && (release->when < UNKNOWN_END && next->when == release->when);
         if (waits || bucket->scheduler->free_slots < bucket->shape->slots ||
@@ -329,12 +235,11 @@ static bool needs_only_a_slot(const struct bucket *bucket)
 bool reserve(struct bucket *bucket)
 {
     struct job *job = bucket_first(bucket);
-    struct releases releases = { 0 };
-    struct heap order = { sooner };
+    struct releases *releases = &bucket->scheduler->releases;
     struct trial trial = { bucket };
-    list_releases(bucket->scheduler, &releases, &order);
-    int64_t ended = find_start(&trial, &order);
-    restore_releases(&releases, &order);
+    releases_begin(bucket->scheduler);
+    int64_t ended = find_start(&trial, releases);
+    releases_undo(releases);
     if (!ended)
         return false;
     hold_placement(&trial, job);
@@ -362,19 +267,18 @@ static bool would_delay(struct bucket *bucket, const struct account *account)
     const struct rule *rule = account->rule;
     double reserved = limits_least_need(job_bucket(account->first_job), rule, 0);
     double wanted = limits_least_need(bucket, rule, 0);
-    struct releases releases = { 0 };
-    struct heap order = { sooner };
+    struct releases *releases = &bucket->scheduler->releases;
     int64_t when = bucket->scheduler->now;
     if (wanted <= 0 || reserved > rule->most)
         return false;
-    list_releases(bucket->scheduler, &releases, &order);
+    releases_begin(bucket->scheduler);
     for (const struct release *next = NULL;
-         (next = heap_first(&order)) &&
+         (next = releases_next(releases)) &&
          (account->used + reserved > rule->most || next->when == when);) {
-        when = take_release(&order)->when;
+        when = releases_take(releases)->when;
     }
     bool fits_beside = account->used + reserved + wanted <= rule->most;
-    restore_releases(&releases, &order);
+    releases_undo(releases);
     bool backfills = when < UNKNOWN_END && trial_at(bucket, bucket->scheduler->now).until <= when;
     return bucket->terms.queue->backfill == BACKFILL_NONE || !(fits_beside || backfills);
 }

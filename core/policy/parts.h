@@ -13,6 +13,7 @@
 #include "core/model/hardware.h"
 #include "core/model/terms.h"
 #include "core/policy/conditions.h"
+#include "core/policy/releases.h"
 #include "core/policy/reservations.h"
 #include "core/policy/scheduler.h"
 #include "core/policy/vacancies.h"
@@ -302,6 +303,7 @@ struct scheduler {
     VEC(struct candidate) candidates;
     struct placement placement;
     struct vacancies vacancies;
+    struct releases releases;
 };
 
 /* scheduler.c */
@@ -468,7 +470,6 @@ bool requirement_selects_by_load(const struct requirement *requirement);
 void load_enforce(struct scheduler *scheduler);
 
 /* backfill.c */
-int64_t expected_end(const struct scheduler *scheduler, const struct job *job);
 void hold_add(struct scheduler *scheduler, struct site *site, struct hold hold);
 void holds_clear(struct scheduler *scheduler);
 bool hold_binds(const struct trial *trial, const struct hold *hold);

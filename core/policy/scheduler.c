@@ -150,6 +150,7 @@ static void tally(struct scheduler *scheduler, const struct job *job, int64_t si
     scheduler->suspended += job->status->suspension & ~SUSPENDED_BY_USER ? sign : 0;
     charge_job(job, holding_of(job), sign);
     fairshare_charge(job, sign);
+    releases_tally(job, sign);
 }
 
 static void add_site(struct scheduler *scheduler, struct host *host)
@@ -242,6 +243,7 @@ static void set_up(struct scheduler *scheduler, struct state *state, const struc
     limits_set_up(scheduler);
     services_set_up(scheduler);
     guarantees_set_up(scheduler);
+    releases_set_up(&scheduler->releases);
     for (size_t i = 0; i < state->submissions.count; i++) {
         struct submission *submission = state->submissions.items[i];
         for (size_t j = 0; submission_unfinished(submission) && j < submission->count; j++)
@@ -265,6 +267,7 @@ static void take_down(struct scheduler *scheduler)
         vec_free(&scheduler->nodes.items[i]->candidates.all);
     limits_free(scheduler);
     vacancies_free(&scheduler->vacancies);
+    releases_free(&scheduler->releases);
     devices_free(scheduler);
     vec_free(&scheduler->buckets);
     vec_free(&scheduler->stale);

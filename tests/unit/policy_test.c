@@ -22,7 +22,7 @@ static struct world {
 } world;
 
 /* How often the cases that matter came up, so that no property holds for want of them. */
-static int64_t preemptions, promises, overtakings, contested;
+static int64_t preemptions, promises, overtakings, contested, overruns;
 
 static int64_t between(int64_t least, int64_t most)
 {
@@ -243,6 +243,49 @@ static void preemption_does_not_go_round_in_circles(void)
     nothing_is_exceeded_and_every_job_has_a_reason_and_finally_runs();
 }
 
+static bool check_releases(void *context, const struct simulation *simulation)
+{
+    if (!world.state.active.count)
+        return false;
+    struct scheduler *scheduler = job_bucket(world.state.active.items[0])->scheduler;
+    size_t jobs = 0;
+    releases_begin(scheduler);
+    for (int64_t last = 0; releases_next(&scheduler->releases);) {
+        const struct release *release = releases_take(&scheduler->releases);
+        CHECK(release->when >= last);
+        last = release->when;
+        if (!release->job)
+            continue;
+        CHECK_INT(release->when, expected_end(scheduler, release->job));
+        overruns += release->when >= UNKNOWN_END && !release->job->status->suspension;
+        jobs++;
+    }
+    CHECK_INT(jobs, world.state.active.count);
+    CHECK_INT(scheduler->free_slots, world.total_slots);
+    releases_undo(&scheduler->releases);
+    return false;
+}
+
+static void ends_stay_in_order_as_jobs_overrun_and_are_preempted(void)
+{
+    preemptions = overruns = 0;
+    for (int cluster = 0; cluster < CLUSTERS; cluster++) {
+        describe_hosts();
+        describe_everything();
+        build();
+        for (int job = 0; job < JOBS; job++) {
+            struct spec spec = plain_job(queues[random_below(COUNT_OF(queues))]);
+            if (one_in(2)) {
+                spec.shape.estimate = spec.shape.run_limit;
+                spec.shape.run_limit = 0;
+            }
+            add_job(&spec);
+        }
+        play(check_releases);
+    }
+    CHECK(preemptions > CLUSTERS && overruns > CLUSTERS);
+}
+
 static bool check_promises(void *context, const struct simulation *simulation)
 {
     bool older_waits = false;
@@ -437,6 +480,7 @@ static void backfill_never_takes_the_devices_of_a_reserved_start(void)
 
 RUN_TESTS(TEST(nothing_is_exceeded_and_every_job_has_a_reason_and_finally_runs),
           TEST(preemption_does_not_go_round_in_circles),
+          TEST(ends_stay_in_order_as_jobs_overrun_and_are_preempted),
           TEST(backfill_never_delays_the_reserved_start),
           TEST(a_guarantee_is_met_whether_it_is_kept_idle_or_lent),
           TEST(no_core_or_exclusive_gpu_is_ever_shared),
