@@ -157,30 +157,19 @@ int kubectl_run(const struct words *command, const char *input, int64_t patience
     return result;
 }
 
-int kubectl_stream_burst(const struct words *command, int64_t patience_ms, int fd,
-                         struct burst burst, struct error *err)
+int kubectl_stream(const struct words *command, int64_t patience_ms, int fd, struct error *err)
 {
     struct kubectl_call call = { 0 };
     int result = kubectl_start(&call, command, NULL, patience_ms, err) < 0 ? -1 : 1;
-    for (size_t passed = 0; result > 0;) {
-        if (passed >= burst.bytes &&
-            !watchlist_await_input(call.child.out, clock_ms() + burst.pause_ms))
-            break;
-
+    while (result > 0) {
         result = await_news(&call, err);
         if (file_write_all(fd, buf_text(&call.child.output), call.child.output.length) < 0)
             result = error_sys(err, "cannot pass on what kubectl prints");
-        passed += call.child.output.length;
         buf_clear(&call.child.output);
     }
 
     kubectl_stop(&call);
     return result;
-}
-
-int kubectl_stream(const struct words *command, int64_t patience_ms, int fd, struct error *err)
-{
-    return kubectl_stream_burst(command, patience_ms, fd, NO_BURST, err);
 }
 
 void url_add(struct buf *url, const char *text)

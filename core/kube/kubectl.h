@@ -29,18 +29,6 @@ int kubectl_run(const struct words *command, const char *input, int64_t patience
 /* Runs one to its end, and writes its output to `fd` as it comes. */
 int kubectl_stream(const struct words *command, int64_t patience_ms, int fd, struct error *err);
 
-/* So much output, and then so long a pause. */
-struct burst {
-    size_t bytes;
-    int64_t pause_ms;
-};
-
-#define NO_BURST ((struct burst){ .bytes = SIZE_MAX })
-
-/* Does kubectl_stream, but after such a burst it ends the call and returns 1. */
-int kubectl_stream_burst(const struct words *command, int64_t patience_ms, int fd,
-                         struct burst burst, struct error *err);
-
 /* A call that never blocks. Zeroed, it is idle. What it prints gathers in child.output. */
 struct kubectl_call {
     struct child child;

@@ -6,8 +6,6 @@
 
 #include "core/base/memory/mem.h"
 
-enum { NANOSECONDS = 1000000000 };
-
 struct log_stream log_stream_from(struct log_position position)
 {
     return (struct log_stream){ .passed = position, .has_caught_up = !position.stamp };
@@ -15,24 +13,35 @@ struct log_stream log_stream_from(struct log_position position)
 
 int64_t log_since(const struct log_position *position)
 {
-    return max64(position->stamp / NANOSECONDS - 1, 0);
+    return max64(position->stamp / STAMPS_PER_SECOND - 1, 0);
 }
 
-/* A kubelet writes 2027-01-01T10:00:00.123456789Z, or its own zone in place of the Z. 0 is no time.
- */
+/* A kubelet writes 2027-01-01T10:00:00.123456789Z, or its own zone for the Z. 0 is no time. */
 static int64_t parse_stamp(const char *text)
 {
     struct tm parts = { 0 };
     const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S.", &parts);
     int64_t fraction = 0;
-    for (int64_t unit = NANOSECONDS / 10; rest && isdigit((unsigned char)*rest); rest++, unit /= 10)
+    for (int64_t unit = STAMPS_PER_SECOND / 10; rest && isdigit((unsigned char)*rest);
+         rest++, unit /= 10)
         fraction += (*rest - '0') * unit;
     if (!rest || !strptime(rest, "%z", &parts))
         return 0;
 
     const int64_t offset = parts.tm_gmtoff;
     const int64_t seconds = timegm(&parts) - offset;
-    return seconds > 0 && seconds < INT64_MAX / NANOSECONDS ? seconds * NANOSECONDS + fraction : 0;
+    return seconds > 0 && seconds < INT64_MAX / STAMPS_PER_SECOND
+               ? seconds * STAMPS_PER_SECOND + fraction
+               : 0;
+}
+
+int64_t log_first_stamp(const char *text, size_t length)
+{
+    char stamp[LONGEST_STAMP + 1] = "";
+    const char *blank = memchr(text, ' ', length < sizeof stamp ? length : sizeof stamp);
+    if (blank)
+        memcpy(stamp, text, (size_t)(blank - text));
+    return parse_stamp(stamp);
 }
 
 static void begin_line(struct log_stream *stream)

@@ -14,46 +14,39 @@
 #include "core/base/files/filelock.h"
 #include "core/base/processes/process.h"
 #include "core/kube/feed.h"
+#include "core/kube/log_follower.h"
 #include "core/kube/log_stream.h"
 
 const struct field output_order_fields[] = {
-    FIELD(struct output_order, command),
-    FIELD(struct output_order, ended),
-    FIELD(struct output_order, running),
-    FIELD(struct output_order, is_urgent),
-    FIELD(struct output_order, are_deleted),
-    FIELD(struct output_order, positions),
-    FIELD(struct output_order, spool_owner),
-    FIELD(struct output_order, spool_group),
-    FIELD(struct output_order, patience_ms),
-    FIELD(struct output_order, uid),
-    FIELD(struct output_order, gids),
-    FIELD(struct output_order, umask),
-    FIELD(struct output_order, path),
-    FIELD(struct output_order, first),
-    { 0 },
+    FIELD(struct output_order, command),     FIELD(struct output_order, pods),
+    FIELD(struct output_order, ended),       FIELD(struct output_order, running),
+    FIELD(struct output_order, is_urgent),   FIELD(struct output_order, are_deleted),
+    FIELD(struct output_order, positions),   FIELD(struct output_order, spool_owner),
+    FIELD(struct output_order, spool_group), FIELD(struct output_order, patience_ms),
+    FIELD(struct output_order, uid),         FIELD(struct output_order, gids),
+    FIELD(struct output_order, umask),       FIELD(struct output_order, path),
+    FIELD(struct output_order, first),       { 0 },
 };
 
 /* The descriptors of a process that writes, or that follows. */
 enum { POSITION_FD = 3, LOG_FD = 4 };
 enum { LOCK_POLL_MS = 50 };
 
-#define YEAR_MS ((int64_t)365 * DAY * SECOND_MS)
-
 /* A container's file in the spool. It is of one size, and is written in place. */
 struct progress {
     struct log_position position;
+    int64_t pieces;   /* that have been read, so that reading a file again is seen to get on */
     int64_t is_whole; /* the last reading went on until the log ended */
-    int64_t has_gap;  /* the kubelet has dropped lines while nothing read them */
+    int64_t has_gap;  /* the kubelet may have dropped lines that nothing had read */
 };
 
 struct copying {
     const struct output_order *order;
     const char *source;
     int lock;
-    bool follows;
-    bool stops_after_burst;
-    bool is_renewed; /* the reading before it has only just stopped, at the end of the log */
+    struct log_follower *follower; /* NULL if only what the log has now is to be copied */
+    int64_t next_stamp;            /* of the first line of the file that the follower goes on to */
+    bool is_renewed;               /* the reading before it has only just stopped */
 };
 
 static struct progress read_progress(int fd)
@@ -101,15 +94,16 @@ static int write_log(const void *context, struct error *err)
     while (!result && (count = read(LOG_FD, chunk, sizeof chunk)) > 0) {
         buf_clear(&text);
         log_stream_take(&stream, chunk, (size_t)count, &text);
-        if (!text.length)
-            continue;
-        progress = (struct progress){ .position = stream.passed,
-                                      .has_gap = progress.has_gap ||
-                                                 (was_cut_off && !stream.has_caught_up) };
+        progress.pieces++;
+        if (text.length) {
+            progress.position = stream.passed;
+            progress.is_whole = false;
+            progress.has_gap |= was_cut_off && !stream.has_caught_up;
+            stream.has_caught_up = true;
+        }
         result = file_write_all(fd, text.data, text.length) < 0
                      ? error_sys(err, "cannot write %s", copying->order->path)
                      : write_progress(POSITION_FD, &progress, err);
-        stream.has_caught_up = true;
     }
 
     buf_free(&text);
@@ -149,31 +143,32 @@ static int await_writer(const struct copying *copying, pid_t writer, int *report
     return -1;
 }
 
-static int fetch(const struct copying *copying, int into, struct error *err)
+static const char *log_url(const struct copying *copying, struct pool *pool)
 {
+    return path_join(pool, copying->order->pods,
+                     text_replace(copying->source, "/", "/log?timestamps=true&container=", pool));
+}
+
+static int fetch(struct copying *copying, int into, struct error *err)
+{
+    if (copying->follower)
+        return log_follower_copy(copying->follower, into, &copying->next_stamp, err);
+
     struct pool pool = { 0 };
-    struct words command = { 0 };
     const struct progress progress = read_progress(copying->lock);
     const int64_t since = log_since(&progress.position);
+    struct words command = { 0 };
     words_extend(&command, &pool, &copying->order->command);
-    words_split(&command, &pool,
-                text_replace(copying->source, "/", " --timestamps --container=", &pool), " ");
-    if (since)
-        words_add(&command, &pool,
-                  pool_printf(&pool, "--since-time=%s", api_time_label(since).text));
-    if (copying->follows)
-        words_add(&command, &pool, "--follow");
-
-    const struct burst burst = { .bytes = MIB, .pause_ms = (int64_t)2 * SECOND_MS };
-    const int result =
-        kubectl_stream_burst(&command, copying->follows ? YEAR_MS : copying->order->patience_ms,
-                             into, copying->stops_after_burst ? burst : NO_BURST, err);
+    words_add(&command, &pool,
+              pool_printf(&pool, "%s%s%s", log_url(copying, &pool), since ? "&sinceTime=" : "",
+                          since ? api_time_label(since).text : ""));
+    const int result = kubectl_stream(&command, copying->order->patience_ms, into, err);
     pool_free(&pool);
     return result;
 }
 
-/* Returns 1 if it has stopped after a burst. */
-static int copy(const struct copying *copying, struct error *err)
+/* Copies one stream. Returns 1 if the follower has another. */
+static int copy(struct copying *copying, struct error *err)
 {
     int log[2];
     int report = -1;
@@ -184,43 +179,36 @@ static int copy(const struct copying *copying, struct error *err)
     file_close(&log[0]);
     const int fetched = writer < 0 ? -1 : fetch(copying, log[1], err);
     file_close(&log[1]);
-    if (await_writer(copying, writer, &report, err) < 0 || fetched < 0)
+    if (await_writer(copying, writer, &report, err) < 0)
         return -1;
-    if (fetched)
+    if (!copying->follower)
         return fetched;
 
     struct progress progress = read_progress(copying->lock);
-    progress.is_whole = copying->follows || progress.is_whole;
-    return write_progress(copying->lock, &progress, err);
-}
-
-/*
- * A kubelet watches for the rotation of a log only once it has sent all of it. If it is rotated
- * before that, the stream stays on the old file and misses the whole of the next. So a stream that
- * falls silent after a burst is opened anew, until any rotation that was due must have happened.
- */
-static int follow_bursts(struct copying *copying, struct error *err)
-{
-    enum { MOST_IN_VAIN = 6 }; /* a kubelet looks at its logs every ten seconds */
-    int result = 1;
-    for (int in_vain = 0; result > 0; copying->is_renewed = true) {
-        const struct progress before = read_progress(copying->lock);
-        copying->stops_after_burst = in_vain < MOST_IN_VAIN;
-        result = copy(copying, err);
-        const struct progress after = read_progress(copying->lock);
-        in_vain = memcmp(&before, &after, sizeof after) ? 0 : in_vain + 1;
-    }
-    return result;
+    progress.is_whole = !fetched;
+    progress.has_gap |= copying->follower->has_gap;
+    if (fetched > 0 && copying->next_stamp)
+        progress.position = (struct log_position){ .stamp = copying->next_stamp, .ordinal = 1 };
+    return write_progress(copying->lock, &progress, err) < 0 ? -1 : fetched;
 }
 
 static int follow(const void *context, struct error *err)
 {
     struct copying copying = *(const struct copying *)context;
-    copying.lock = POSITION_FD;
-    copying.follows = true;
     if (setsid() < 0 || chdir("/") < 0 || fcntl(POSITION_FD, F_SETFD, FD_CLOEXEC) < 0)
         return error_sys(err, "cannot leave the pass");
-    return follow_bursts(&copying, err);
+
+    struct pool pool = { 0 };
+    struct log_follower follower = { .command = copying.order->command,
+                                     .url = log_url(&copying, &pool) };
+    copying.lock = POSITION_FD;
+    copying.follower = &follower;
+    int result = 1;
+    for (; result > 0; copying.is_renewed = true)
+        result = copy(&copying, err);
+    log_follower_free(&follower);
+    pool_free(&pool);
+    return result;
 }
 
 static int open_position(const struct output_order *order, const char *source, struct error *err)
@@ -273,7 +261,7 @@ static int empty_once(const struct output_order *order, struct error *err)
 }
 
 /* A follower may still have far to go, and is waited for as long as it gets on. */
-static int finish(const struct copying *copying, struct error *err)
+static int finish(struct copying *copying, struct error *err)
 {
     const struct output_order *order = copying->order;
     int locked = 0;
@@ -293,11 +281,12 @@ static int finish(const struct copying *copying, struct error *err)
     if (copy(copying, err) < 0 && !(was_whole && order->are_deleted))
         return -1;
     return read_progress(copying->lock).has_gap
-               ? error_set(err, "the kubelet dropped a part of the log of %s", copying->source)
+               ? error_set(err, "a part of the log of %s may have been rotated away unread",
+                           copying->source)
                : 0;
 }
 
-static int start_following(const struct copying *copying, struct error *err)
+static int start_following(struct copying *copying, struct error *err)
 {
     const int locked = lock_until(copying->lock, 0, err);
     if (locked <= 0 || (copying->order->is_urgent && copy(copying, err) < 0))
@@ -314,7 +303,7 @@ static int start_following(const struct copying *copying, struct error *err)
 
 /* One container whose log is lost should not cost the others theirs. */
 static int for_each(const struct output_order *order, const struct words *sources,
-                    int (*act)(const struct copying *, struct error *), struct error *err)
+                    int (*act)(struct copying *, struct error *), struct error *err)
 {
     int result = 0;
     for (size_t i = 0; i < sources->count; i++) {

@@ -11,7 +11,9 @@
 #include "core/base/field.h"
 
 struct output_order {
-    struct words command; /* kubectl logs, but for what it is to read */
+    struct words
+        command;      /* kubectl get --raw, since `kubectl logs` holds back a line until its end */
+    const char *pods; /* the URL of the namespace's pods */
 
     /* Each of these is POD/CONTAINER, which is also its file's path in `positions`. */
     struct words ended;   /* to be copied to their ends */

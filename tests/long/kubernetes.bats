@@ -328,7 +328,7 @@ pods_agree_with_jobs() {
     weir submit --image busybox -J cut -o cut sh -c 'seq 1 1000; trap "echo bye; exit" TERM; while :; do sleep 1; done'
     await 90 matches 1000 tail -n 1 cut
     local pid
-    for pid in $(pgrep -f 'kubectl.* logs .*--follow'); do
+    for pid in $(pgrep -f 'kubectl.*/log..*follow=true'); do
         ! grep -qz "^WEIR_SPOOL=$WEIR_SPOOL\$" "/proc/$pid/environ" || kill -9 "$pid"
     done
     weir cancel 2
@@ -341,7 +341,7 @@ pods_agree_with_jobs() {
     use_real_node
     use_cluster
     # The first stream is left unread until the kubelet has rotated the log.
-    intercept "if [[ \$* == *logs*--follow* ]] && mkdir slowed 2>/dev/null; then
+    intercept "if [[ \$* == */log*follow=true* ]] && mkdir slowed 2>/dev/null; then
         sleep 3; $AS_WEIR \"\$@\" > >(sleep 25; cat) & trap 'kill \$!' EXIT; wait; exit; fi"
     weir submit --image busybox -oo out sh -c \
         'seq 1 210000; sleep 10; seq 210001 400000; sleep 40; seq 400001 800000; sleep 15; printf end'
@@ -349,6 +349,42 @@ pods_agree_with_jobs() {
     await_named sh state DONE
     [[ -d slowed ]]
     cmp out <(seq 1 800000 && printf end)
+    matches '*may have been rotated away*' job_field 1 reason
+}
+
+@test "output that outruns its streams through several rotations arrives whole, in order and once" {
+    use_real_node
+    use_cluster
+    intercept "if [[ \$* == */log*follow=true* ]]; then $AS_WEIR \"\$@\" |
+        { until [[ -e hurry ]]; do dd bs=64k count=1 status=none; sleep 0.2; done; cat; }; exit; fi"
+    # Each part ends within a line, and so do most of the kubelet's files.
+    # shellcheck disable=SC2016 # the job expands these
+    local script='sleep 3; for i in $(seq 10 55); do seq ${i}0000 ${i}9999 | sed "s/.*/&&&&&&&&/;s/.*/&&&/"
+        printf part; sleep 1; done; sleep 600'
+    weir submit --image busybox -oo out sh -c "$script"
+    streams() { pgrep -fc "^/bin/bash $PWD/kubectl.sh .*follow=true"; }
+    at_least() { (($("${@:2}") >= $1)); }
+    await 120 at_least 8 streams # Each is a script and the loop in it.
+    touch hurry
+    bash -c "${script//sleep/:}" >expected
+    await 180 cmp -s out expected
+    weir cancel 1
+    await_named sh state EXIT
+    cmp out expected
+    [[ $(job_field 1 reason) != *rotated* ]]
+}
+
+@test "a line that is unfinished when its log is rotated is shown as it grows, and arrives whole" {
+    use_real_node
+    use_cluster
+    # shellcheck disable=SC2016
+    local script='sleep 3; for i in 1 2 3 4; do seq ${i}0000000 ${i}1400000 | tr -d "\n"; sleep 12; done'
+    weir submit --image busybox -oo out sh -c "$script"
+    await 90 test -s out
+    matches RUN job_field 1 state
+    await_named sh state DONE
+    cmp out <(bash -c "${script//sleep/:}")
+    matches null job_field 1 reason
 }
 
 @test "a submitted pod has its manifest's limits, and the claims, secrets and tolerations that the site lists" {

@@ -99,8 +99,8 @@ void submitted_output_keep(struct kube_cluster *kube, const struct kube_workload
         return;
 
     const struct spool *spool = &kube->pass->cluster->spool;
-    order->command = kubectl_command(&kube->kubectl, "logs --namespace", pool);
-    words_add(&order->command, pool, submitted_namespace(kube));
+    order->command = kubectl_command(&kube->kubectl, "get --raw", pool);
+    order->pods = pool_printf(pool, "/api/v1/namespaces/%s/pods", submitted_namespace(kube));
     order->positions = positions_folder(kube);
     order->spool_owner = spool->facts.owner;
     order->spool_group = spool->group;
