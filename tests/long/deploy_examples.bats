@@ -111,16 +111,15 @@ stamps() { echo "map(select(.name | startswith(\"$1\")).$2 | values)"; }
     script 600 completions.sh
     cat test-output.csv
     eventually 90 count sharepod Succeeded
-    # When gold's last pod is placed, the others have had at most 3 and 1 for each 9 of its, and
-    # the 3 and 10 places that they took before gold's first pod was made. They may have had
-    # fewer, since these pods are cut down to so little CPU that gold's hardly lower its priority.
+    # When gold's last pod is placed, the others have had about 3 and 1 for each 9 of its, and
+    # the 3 and 10 places that they took before gold's first pod was made.
     local group placed=()
     for group in silver bronze; do
         placed+=("$(pods "($(stamps sharepod-gold bound) | max) as \$last |
             $(stamps "sharepod-$group" bound) | map(select(. <= \$last)) | length")")
     done
     echo "placed by then: ${placed[*]}"
-    ((placed[0] <= 20 && placed[1] <= 15))
+    ((placed[0] >= 6 && placed[0] <= 20 && placed[1] <= 15))
     matches true pods "($(stamps sharepod-silver bound) | max) < ($(stamps sharepod-bronze bound) | max)"
     script 120 cleanup.sh
 }

@@ -54,6 +54,8 @@ double share_billing(const struct bucket *bucket, const struct placed *share, bo
 
     double memory = demand_for(demand_of(bucket, share->part, "mem", first), share->slots);
     double dominant = part_of(memory, host_state->memory);
+    if (is_node) /* It also takes only so many pods. */
+        dominant = greater(dominant, part_of((double)share->slots, host_state->slots));
     if (bucket->uses_gpus)
         dominant = greater(
             dominant, part_of(gpus_kept(bucket, share, first), host_gpu_count(host_state->host)));
