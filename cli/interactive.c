@@ -7,7 +7,7 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "core/base/processes/child.h"
-#include "spool/client/control.h"
+#include "spool/client/control/control.h"
 #include "spool/client/wait/wait.h"
 
 enum { LOOK_MS = 100, GRACE_MS = 2 * SECOND_MS };

@@ -1,12 +1,12 @@
 /*
- * Sends a request through spool/client/control.h, and reports what became of each target. Every
- * function returns a command's exit code, or -1 with the session's error set.
+ * Sends a request through spool/client/control/control.h, and reports what became of each target.
+ * Every function returns a command's exit code, or -1 with the session's error set.
  */
 #ifndef WEIR_CLI_OUTCOMES_H
 #define WEIR_CLI_OUTCOMES_H
 
 #include "cli/session.h"
-#include "spool/client/control.h"
+#include "spool/client/control/control.h"
 
 /* Words one outcome. `refusal` is NULL if the target was accepted. */
 typedef void outcome_printer(struct session *session, const void *context, const char *target,

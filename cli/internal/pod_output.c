@@ -4,7 +4,7 @@
 #include "core/base/bounds.h"
 #include "core/base/files/file.h"
 #include "core/codec/record.h"
-#include "core/kube/output.h"
+#include "core/kube/logs/output.h"
 
 static int run(struct session *session, void *settings, const struct words *operands)
 {

@@ -1,4 +1,4 @@
-#include "spool/dispatch/site_command.h"
+#include "spool/dispatch/hooks/site_command.h"
 
 #include "cli/commands.h"
 

@@ -3,7 +3,7 @@
 #define WEIR_CLI_SLURM_ORDERS_H
 
 #include "cli/session.h"
-#include "spool/client/control.h"
+#include "spool/client/control/control.h"
 
 void order_add_selection(struct request *request, const struct selection *selection,
                          struct pool *pool);

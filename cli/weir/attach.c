@@ -4,7 +4,7 @@
 #include "cli/terminal.h"
 #include "core/base/random.h"
 #include "core/host/supervisor/steps/step.h"
-#include "spool/client/control.h"
+#include "spool/client/control/control.h"
 #include "spool/client/wait/job_watch.h"
 
 enum { ASK_AGAIN_MS = 2 * SECOND_MS };

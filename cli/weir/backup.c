@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "cli/weir/progress_bar.h"
 #include "spool/client/admin/backups.h"
-#include "spool/dispatch/restoration.h"
+#include "spool/dispatch/handover/restoration.h"
 
 struct settings {
     int64_t keep;

@@ -5,7 +5,7 @@
 #include "cli/weir/selector_options.h"
 #include "core/model/job/signal_scope.h"
 #include "core/request/amounts.h"
-#include "spool/client/modify.h"
+#include "spool/client/control/modify.h"
 
 struct settings {
     struct job_draft draft; /* first, for the table that fills it */

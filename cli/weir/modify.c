@@ -1,8 +1,8 @@
-#include "spool/client/modify.h"
+#include "spool/client/control/modify.h"
 #include "cli/commands.h"
 #include "cli/outcomes.h"
 #include "cli/weir/submit/habits.h"
-#include "core/policy/admit/conditions.h"
+#include "core/policy/admit/dependencies/conditions.h"
 
 struct settings {
     struct job_draft draft; /* first, for the table that fills it */

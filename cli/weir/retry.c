@@ -1,12 +1,12 @@
-#include "spool/client/retry.h"
+#include "spool/client/control/retry.h"
 
 #include "cli/commands.h"
 #include "cli/outcomes.h"
 #include "cli/weir/selector_options.h"
 #include "cli/weir/submit/habits.h"
 #include "cli/weir/wait.h"
-#include "core/policy/admit/conditions.h"
-#include "spool/client/modify.h"
+#include "core/policy/admit/dependencies/conditions.h"
+#include "spool/client/control/modify.h"
 
 struct settings {
     struct job_draft draft; /* first, for the tables that fill it */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/job_files.h"
-#include "core/model/language/window.h"
+#include "core/model/language/time/window.h"
 
 int value_one_name(void *target, const char *text, struct pool *pool, struct error *err)
 {

@@ -7,7 +7,7 @@
 #include "conf/build/network/network.h"
 #include "conf/keys/keys.h"
 #include "conf/read/read.h"
-#include "core/model/language/time_condition.h"
+#include "core/model/language/time/time_condition.h"
 
 static void *new_section(struct config *config, enum section_kind kind)
 {

@@ -4,7 +4,7 @@
 
 #include "core/kube/feed.h"
 #include "core/kube/names.h"
-#include "core/model/cluster/node_rules.h"
+#include "core/model/kubernetes/node_rules.h"
 #include "core/request/manifest/needs.h"
 
 void labels_write(const json_t *object, struct buf *labels)

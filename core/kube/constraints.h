@@ -1,11 +1,11 @@
 /*
- * Where a pod may run, from the API's JSON into the text of core/model/cluster/node_rules.h. The
+ * Where a pod may run, from the API's JSON into the text of core/model/kubernetes/node_rules.h. The
  * functions append to the caller's buffer, in any order, and keep no pointer into the JSON.
  */
 #ifndef WEIR_CORE_KUBE_CONSTRAINTS_H
 #define WEIR_CORE_KUBE_CONSTRAINTS_H
 
-#include "core/model/cluster/tolerations.h"
+#include "core/model/kubernetes/tolerations.h"
 
 /* The label that stands for a node's name. No real one can be called so. */
 #define NAME_LABEL "@name"

@@ -6,8 +6,8 @@
 #include "core/base/bounds.h"
 #include "core/base/text/quantity.h"
 #include "core/kube/constraints.h"
-#include "core/model/cluster/labels.h"
-#include "core/model/cluster/node_rules.h"
+#include "core/model/kubernetes/labels.h"
+#include "core/model/kubernetes/node_rules.h"
 #include "core/request/manifest/needs.h"
 
 struct node_facts {

@@ -10,7 +10,7 @@
 
 extern const struct feed_kind node_kind;
 
-/* As core/model/cluster/node_rules.h has them. The soft taints are those that only ask. */
+/* As core/model/kubernetes/node_rules.h has them. The soft taints are those that only ask. */
 struct node_marks {
     const char *labels, *taints, *soft_taints;
 };

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/kube/constraints.h"
-#include "core/model/cluster/node_rules.h"
+#include "core/model/kubernetes/node_rules.h"
 
 /* A term's weight is 1 to 100. One that only asks for an even spread counts as the greatest. */
 enum { WEIGHT_OF_SPREAD = 100 };

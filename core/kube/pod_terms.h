@@ -7,7 +7,7 @@
 #define WEIR_CORE_KUBE_POD_TERMS_H
 
 #include "core/kube/feed.h"
-#include "core/model/cluster/neighbours.h"
+#include "core/model/kubernetes/neighbours.h"
 
 /* The pods that match all of some terms of one pod. */
 struct pod_set {

@@ -5,7 +5,7 @@
 
 #include "core/model/job/image.h"
 #include "core/model/job/program/job_paths.h"
-#include "core/model/language/window.h"
+#include "core/model/language/time/window.h"
 #include "core/request/environment.h"
 
 /* Whole hosts, with the slots spread evenly over them. */

@@ -11,7 +11,7 @@
 #include "core/model/language/exit_codes.h"
 #include "core/model/language/gpu_request.h"
 #include "core/model/language/requirement.h"
-#include "core/model/language/window.h"
+#include "core/model/language/time/window.h"
 #include "core/request/amounts.h"
 #include "core/request/environment.h"
 #include "core/request/lsf/esub.h"

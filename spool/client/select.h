@@ -10,7 +10,7 @@
 #define WEIR_SPOOL_CLIENT_SELECT_H
 
 #include "core/model/cluster/request.h"
-#include "core/policy/rules/reservations.h"
+#include "core/policy/rules/holds/reservations.h"
 #include "spool/client/view.h"
 
 /* A set of states is an unsigned with this bit for each. */

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "core/discovery/probe.h"
-#include "core/policy/admit/conditions.h"
+#include "core/policy/admit/dependencies/conditions.h"
 #include "core/policy/admit/request_context.h"
 #include "core/policy/schedule/standing.h"
-#include "spool/client/kick.h"
+#include "spool/client/passes/kick.h"
 #include "spool/store/cache/index.h"
 #include "spool/store/cache/name_index.h"
 #include "spool/store/cache/summary.h"

@@ -9,7 +9,7 @@
 #include "core/model/hardware/hardware.h"
 #include "core/policy/schedule/scheduler.h"
 #include "spool/client/cluster.h"
-#include "spool/client/stall.h"
+#include "spool/client/passes/stall.h"
 #include "spool/store/cache/status_file.h"
 #include "spool/store/journal/journal.h"
 

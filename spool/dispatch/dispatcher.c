@@ -5,9 +5,9 @@
 
 #include "core/base/processes/fresh.h"
 #include "core/host/systemd/shelter.h"
-#include "spool/client/kick.h"
+#include "spool/client/passes/kick.h"
+#include "spool/dispatch/handover/standby.h"
 #include "spool/dispatch/loop.h"
-#include "spool/dispatch/standby.h"
 #include "spool/dispatch/watchdog.h"
 #include "spool/store/inbox/inbox.h"
 #include "spool/store/lock.h"

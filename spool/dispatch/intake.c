@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "core/base/bounds.h"
-#include "core/policy/admit/conditions.h"
+#include "core/policy/admit/dependencies/conditions.h"
 #include "core/policy/admit/request_context.h"
 #include "spool/dispatch/owners.h"
 

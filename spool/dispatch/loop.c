@@ -7,7 +7,7 @@
 
 #include "core/base/bounds.h"
 #include "core/policy/admit/admit.h"
-#include "spool/client/stall.h"
+#include "spool/client/passes/stall.h"
 #include "spool/dispatch/backends.h"
 #include "spool/dispatch/bookkeeping.h"
 #include "spool/dispatch/commit.h"

@@ -5,7 +5,7 @@
 #include "core/protocol/run_key.h"
 #include "spool/client/view.h"
 #include "spool/dispatch/backends.h"
-#include "spool/dispatch/copy.h"
+#include "spool/dispatch/handover/copy.h"
 #include "spool/dispatch/lsf_files/events.h"
 #include "spool/dispatch/owners.h"
 

@@ -8,12 +8,12 @@
 #ifndef WEIR_SPOOL_DISPATCH_PASS_H
 #define WEIR_SPOOL_DISPATCH_PASS_H
 
-#include "spool/dispatch/alerts.h"
 #include "spool/dispatch/backends.h"
+#include "spool/dispatch/hooks/alerts.h"
+#include "spool/dispatch/hooks/notifications.h"
+#include "spool/dispatch/hooks/power_commands.h"
 #include "spool/dispatch/lsf_files/events.h"
-#include "spool/dispatch/notifications.h"
 #include "spool/dispatch/owners.h"
-#include "spool/dispatch/power_commands.h"
 
 struct pass {
     struct pass_context context; /* has the scheduler and the ledger */

@@ -7,7 +7,7 @@
 
 #include "core/base/processes/child.h"
 #include "core/host/systemd/shelter.h"
-#include "spool/client/kick.h"
+#include "spool/client/passes/kick.h"
 #include "spool/store/cache/heartbeat.h"
 
 enum { LONGEST_DELAY_SECONDS = 10 };

@@ -1,7 +1,7 @@
 /* A watch's events, each read as a pod and as a node; and the pods' rules on those nodes. */
 #include "core/kube/constraints.h"
 #include "core/kube/node.h"
-#include "core/model/cluster/node_rules.h"
+#include "core/model/kubernetes/node_rules.h"
 #include "tests/fuzz/fuzz.h"
 
 static void fill(struct feed *feed, const struct feed_kind *kind, const char *input, size_t length)

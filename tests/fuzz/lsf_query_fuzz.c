@@ -3,7 +3,7 @@
 
 #include "cli/lsf/bjobs/bjobs.h"
 #include "cli/lsf/history/period.h"
-#include "core/host/agent/sample.h"
+#include "core/host/claims/sample.h"
 
 void fuzz(char *input, size_t length, struct pool *pool)
 {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/base/files/file.h"
-#include "core/host/agent/claims.h"
+#include "core/host/claims/claims.h"
 
 static void require_round_trip(const struct message *message, struct pool *pool)
 {

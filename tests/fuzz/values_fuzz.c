@@ -3,7 +3,7 @@
 
 #include "core/base/text/hostlist.h"
 #include "core/base/text/unicode.h"
-#include "core/model/language/time_condition.h"
+#include "core/model/language/time/time_condition.h"
 
 static value_parser *const parsers[] = {
     value_bool,   value_name,    value_words,   value_command, value_integer,  value_factor,

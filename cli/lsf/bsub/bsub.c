@@ -5,7 +5,7 @@
 
 #include "cli/lsf/names.h"
 #include "cli/lsf/refusals.h"
-#include "spool/client/kick.h"
+#include "spool/client/passes/kick.h"
 #include "spool/client/submit/submit.h"
 
 static const struct option_def options[] = {

@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "cli/lsf/bsub/bsub.h"
 #include "core/base/files/user_file.h"
-#include "spool/client/kick.h"
+#include "spool/client/passes/kick.h"
 
 struct pack {
     const struct job_draft *origin;

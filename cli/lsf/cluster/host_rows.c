@@ -3,7 +3,7 @@
 #include "cli/lsf/load.h"
 #include "cli/session.h"
 #include "core/base/text/hostlist.h"
-#include "spool/client/kick.h"
+#include "spool/client/passes/kick.h"
 
 const struct option_def lsf_host_options[] = {
     { "-l", NULL, NULL, value_on, offsetof(struct lsf_host_settings, long_form),

@@ -6,7 +6,7 @@
 #include "cli/lsf/refusals.h"
 #include "cli/session.h"
 #include "core/request/option_fields.h"
-#include "spool/client/modify.h"
+#include "spool/client/control/modify.h"
 
 /* The field that an option with a final "n" takes back. -rn is an option of its own. */
 static const char *field_reset_by(const char *word, struct pool *pool)

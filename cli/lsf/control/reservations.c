@@ -1,5 +1,5 @@
 /* brsvadd, brsvdel and brsvs. */
-#include "core/policy/rules/reservations.h"
+#include "core/policy/rules/holds/reservations.h"
 
 #include <inttypes.h>
 #include <time.h>

@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/lsf/refusals.h"
 #include "cli/session.h"
-#include "core/policy/admit/conditions.h"
+#include "core/policy/admit/dependencies/conditions.h"
 
 void lsf_order_tell(struct session *session, const void *context, const char *target,
                     const struct error *refusal)

@@ -2,7 +2,7 @@
 #ifndef WEIR_CLI_LSF_HISTORY_PERIOD_H
 #define WEIR_CLI_LSF_HISTORY_PERIOD_H
 
-#include "core/policy/rules/reservations.h"
+#include "core/policy/rules/holds/reservations.h"
 
 /*
  * "FROM,UNTIL", either of which may be left out; or one time, for all of its minute, day or month.

@@ -9,9 +9,9 @@
 #include "cli/slurm/orders.h"
 #include "cli/slurm/states.h"
 #include "cli/slurm/words.h"
-#include "spool/client/kick.h"
-#include "spool/client/modify.h"
-#include "spool/client/stall.h"
+#include "spool/client/control/modify.h"
+#include "spool/client/passes/kick.h"
+#include "spool/client/passes/stall.h"
 
 bool is_keyword(const char *word, const char *keyword, size_t least)
 {

@@ -14,7 +14,7 @@
 #include "core/base/files/user_file.h"
 #include "core/request/script.h"
 #include "spool/client/forecast.h"
-#include "spool/client/kick.h"
+#include "spool/client/passes/kick.h"
 #include "spool/client/submit/submit.h"
 #include "spool/client/wait/wait.h"
 

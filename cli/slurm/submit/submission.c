@@ -4,7 +4,7 @@
 
 #include "core/base/clock.h"
 #include "core/request/slurm/slurm_settle.h"
-#include "spool/client/kick.h"
+#include "spool/client/passes/kick.h"
 #include "spool/client/submit/draft.h"
 #include "spool/client/submit/submit.h"
 

@@ -8,7 +8,7 @@
 #include "cli/weir/list/fact_list.h"
 #include "core/base/text/hostlist.h"
 #include "core/base/text/names.h"
-#include "core/policy/rules/reservations.h"
+#include "core/policy/rules/holds/reservations.h"
 
 static const struct option_def add_options[] = {
     { "-n", "--slots", "N", value_positive, offsetof(struct reservation_plan, slots),

@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "spool/client/succession.h"
+#include "spool/client/passes/succession.h"
 
 static int run(struct session *session, void *settings, const struct words *operands)
 {

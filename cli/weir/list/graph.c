@@ -7,7 +7,7 @@
 
 #include "cli/session.h"
 #include "cli/table.h"
-#include "core/policy/admit/conditions.h"
+#include "core/policy/admit/dependencies/conditions.h"
 
 enum { LANES = 12 };
 

@@ -4,7 +4,7 @@
 #include "core/base/text/hostlist.h"
 #include "spool/client/attributes/gpu.h"
 #include "spool/client/attributes/host.h"
-#include "spool/client/kick.h"
+#include "spool/client/passes/kick.h"
 
 struct settings {
     struct listing_style style;

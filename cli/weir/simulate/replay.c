@@ -5,7 +5,7 @@
 
 #include "conf/build/build.h"
 #include "core/base/files/user_file.h"
-#include "core/policy/admit/conditions.h"
+#include "core/policy/admit/dependencies/conditions.h"
 #include "spool/client/history.h"
 
 /* Times before this would read as "never started". */

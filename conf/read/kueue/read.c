@@ -9,7 +9,7 @@
 #include "core/base/text/quantity.h"
 #include "core/codec/json.h"
 #include "core/codec/yaml.h"
-#include "core/model/cluster/labels.h"
+#include "core/model/kubernetes/labels.h"
 
 #define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 

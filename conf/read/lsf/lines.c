@@ -6,7 +6,7 @@
 
 #include "core/base/bounds.h"
 #include "core/base/files/file.h"
-#include "core/model/language/time_condition.h"
+#include "core/model/language/time/time_condition.h"
 
 /* An #if that has not met its #endif. */
 struct branch {

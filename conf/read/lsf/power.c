@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "conf/read/lsf/import.h"
-#include "core/model/language/time_condition.h"
+#include "core/model/language/time/time_condition.h"
 
 static const struct key_class no_commands = {
     .bearing = ON_BEHAVIOUR,

@@ -9,7 +9,7 @@
 #ifndef WEIR_CORE_HOST_AGENT_HARDWARE_SCAN_H
 #define WEIR_CORE_HOST_AGENT_HARDWARE_SCAN_H
 
-#include "core/host/agent/claims.h"
+#include "core/host/claims/claims.h"
 #include "core/host/confine/cgroup.h"
 #include "core/host/systemd/shelter.h"
 

@@ -4,7 +4,7 @@
 
 #include "core/base/files/file.h"
 #include "core/base/files/filesystem.h"
-#include "core/host/agent/host_root.h"
+#include "core/host/claims/host_root.h"
 
 /* A directory on a file server may hold the records of runs on another machine. */
 static bool has_token(const char *lock_path, const char *token)

@@ -7,7 +7,7 @@
 #ifndef WEIR_CORE_HOST_AGENT_ORPHAN_H
 #define WEIR_CORE_HOST_AGENT_ORPHAN_H
 
-#include "core/host/agent/claims.h"
+#include "core/host/claims/claims.h"
 
 /* Kills what is left of the run, removes its files, and returns its result. */
 struct result orphan_clear(const struct claims *claims, struct run_key key,

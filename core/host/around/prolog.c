@@ -1,8 +1,8 @@
 #include "core/host/around/prolog.h"
 
-#include "core/host/agent/notice.h"
-#include "core/host/agent/own_claim.h"
 #include "core/host/around/minder.h"
+#include "core/host/claims/notice.h"
+#include "core/host/claims/own_claim.h"
 #include "core/host/supervisor/steps/start_failure.h"
 #include "core/host/supervisor/wakeups.h"
 

@@ -9,8 +9,8 @@
 #include "core/base/files/file.h"
 #include "core/base/files/filelock.h"
 #include "core/base/processes/process.h"
-#include "core/host/agent/host_root.h"
 #include "core/host/around/removal.h"
+#include "core/host/claims/host_root.h"
 
 #define LOCK_SUFFIX ".lock"
 

@@ -12,7 +12,7 @@
 #ifndef WEIR_CORE_HOST_AROUND_SCRATCH_H
 #define WEIR_CORE_HOST_AROUND_SCRATCH_H
 
-#include "core/host/agent/claims.h"
+#include "core/host/claims/claims.h"
 
 /* A zeroed one is not held. */
 struct scratch {

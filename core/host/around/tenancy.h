@@ -9,7 +9,7 @@
 #ifndef WEIR_CORE_HOST_AROUND_TENANCY_H
 #define WEIR_CORE_HOST_AROUND_TENANCY_H
 
-#include "core/host/agent/claims.h"
+#include "core/host/claims/claims.h"
 
 /* A zeroed one has not arrived. */
 struct tenancy {

@@ -8,9 +8,9 @@
 
 #include "core/base/files/file.h"
 #include "core/base/processes/child.h"
-#include "core/host/agent/notice.h"
 #include "core/host/channel/address.h"
 #include "core/host/channel/remote_exec.h"
+#include "core/host/claims/notice.h"
 #include "core/host/container/runtime.h"
 #include "core/host/supervisor/run.h"
 

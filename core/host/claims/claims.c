@@ -1,4 +1,4 @@
-#include "core/host/agent/claims.h"
+#include "core/host/claims/claims.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -9,10 +9,10 @@
 
 #include "core/base/bounds.h"
 #include "core/base/files/file.h"
-#include "core/host/agent/host_root.h"
 #include "core/host/agent/kept.h"
-#include "core/host/agent/reserve.h"
-#include "core/host/agent/sample.h"
+#include "core/host/claims/host_root.h"
+#include "core/host/claims/reserve.h"
+#include "core/host/claims/sample.h"
 #include "core/host/confine/confine.h"
 #include "core/host/srun/step_book.h"
 #include "core/host/staging/endpoint.h"

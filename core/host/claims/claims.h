@@ -14,8 +14,8 @@
  * Call claims_open first and claims_close last. The texts of a claim that has been read, and the
  * paths that are returned, lie in the pool that the caller gives.
  */
-#ifndef WEIR_CORE_HOST_AGENT_CLAIMS_H
-#define WEIR_CORE_HOST_AGENT_CLAIMS_H
+#ifndef WEIR_CORE_HOST_CLAIMS_CLAIMS_H
+#define WEIR_CORE_HOST_CLAIMS_CLAIMS_H
 
 #include "core/model/job/signal_queue.h"
 #include "core/protocol/protocol.h"

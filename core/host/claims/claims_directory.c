@@ -7,9 +7,9 @@
 
 #include "core/base/files/file.h"
 #include "core/base/random.h"
-#include "core/host/agent/claims.h"
-#include "core/host/agent/host_root.h"
-#include "core/host/agent/reserve.h"
+#include "core/host/claims/claims.h"
+#include "core/host/claims/host_root.h"
+#include "core/host/claims/reserve.h"
 #include "core/host/confine/procs.h"
 
 enum { TOKEN_DIGITS = 8, MARK_OFFSET = 32, MOST_TRIES = 5 };

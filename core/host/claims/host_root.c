@@ -1,4 +1,4 @@
-#include "core/host/agent/host_root.h"
+#include "core/host/claims/host_root.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

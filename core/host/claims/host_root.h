@@ -4,8 +4,8 @@
  * HOST_DIR is usually writable by all, so another user may have taken that name. The agent then
  * uses weir-UID.N, and goes on using it after the other has gone.
  */
-#ifndef WEIR_CORE_HOST_AGENT_HOST_ROOT_H
-#define WEIR_CORE_HOST_AGENT_HOST_ROOT_H
+#ifndef WEIR_CORE_HOST_CLAIMS_HOST_ROOT_H
+#define WEIR_CORE_HOST_CLAIMS_HOST_ROOT_H
 
 #include "core/base/text/text.h"
 

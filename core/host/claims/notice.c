@@ -1,7 +1,7 @@
-#include "core/host/agent/notice.h"
+#include "core/host/claims/notice.h"
 
 #include "core/base/clock.h"
-#include "core/host/agent/own_claim.h"
+#include "core/host/claims/own_claim.h"
 #include "core/host/supervisor/run.h"
 
 /* If this fails, whoever awaits an answer posts again. */

@@ -4,10 +4,10 @@
  * The supervisor changes run->notice and calls notice_post. The agent calls notice_relay whenever
  * it has read the claim. Neither keeps a pointer to what it is given.
  */
-#ifndef WEIR_CORE_HOST_AGENT_NOTICE_H
-#define WEIR_CORE_HOST_AGENT_NOTICE_H
+#ifndef WEIR_CORE_HOST_CLAIMS_NOTICE_H
+#define WEIR_CORE_HOST_CLAIMS_NOTICE_H
 
-#include "core/host/agent/claims.h"
+#include "core/host/claims/claims.h"
 
 struct run;
 

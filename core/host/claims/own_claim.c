@@ -1,4 +1,4 @@
-#include "core/host/agent/own_claim.h"
+#include "core/host/claims/own_claim.h"
 
 #include <errno.h>
 #include <sys/file.h>
@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "core/base/files/file.h"
-#include "core/host/agent/reserve.h"
+#include "core/host/claims/reserve.h"
 #include "core/host/container/runtime.h"
 #include "core/host/supervisor/run.h"
 

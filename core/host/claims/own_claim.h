@@ -5,10 +5,10 @@
  *
  * These come after the record that says it runs, and own_claim_conclude comes last.
  */
-#ifndef WEIR_CORE_HOST_AGENT_OWN_CLAIM_H
-#define WEIR_CORE_HOST_AGENT_OWN_CLAIM_H
+#ifndef WEIR_CORE_HOST_CLAIMS_OWN_CLAIM_H
+#define WEIR_CORE_HOST_CLAIMS_OWN_CLAIM_H
 
-#include "core/host/agent/claims.h"
+#include "core/host/claims/claims.h"
 
 struct run;
 

@@ -1,4 +1,4 @@
-#include "core/host/agent/reserve.h"
+#include "core/host/claims/reserve.h"
 
 #include <errno.h>
 #include <inttypes.h>

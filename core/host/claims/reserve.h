@@ -7,10 +7,10 @@
  *
  * The caller closes the descriptors that it is given.
  */
-#ifndef WEIR_CORE_HOST_AGENT_RESERVE_H
-#define WEIR_CORE_HOST_AGENT_RESERVE_H
+#ifndef WEIR_CORE_HOST_CLAIMS_RESERVE_H
+#define WEIR_CORE_HOST_CLAIMS_RESERVE_H
 
-#include "core/host/agent/claims.h"
+#include "core/host/claims/claims.h"
 
 /* Where a supervisor has its claim, the host's directory and its reserve. */
 enum { SUPERVISOR_CLAIM_FD = 3, SUPERVISOR_DIR_FD, SUPERVISOR_RESERVE_FD };

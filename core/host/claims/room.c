@@ -1,4 +1,4 @@
-#include "core/host/agent/room.h"
+#include "core/host/claims/room.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 /*
  * Whether a host's directory will take what a job needs. These functions keep no state.
  */
-#ifndef WEIR_CORE_HOST_AGENT_ROOM_H
-#define WEIR_CORE_HOST_AGENT_ROOM_H
+#ifndef WEIR_CORE_HOST_CLAIMS_ROOM_H
+#define WEIR_CORE_HOST_CLAIMS_ROOM_H
 
-#include "core/host/agent/claims.h"
+#include "core/host/claims/claims.h"
 
 /* Tries a write. The text of a failure stays the same for as long as its cause does. */
 int room_check(const struct claims *claims, struct error *err);

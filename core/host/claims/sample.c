@@ -1,4 +1,4 @@
-#include "core/host/agent/sample.h"
+#include "core/host/claims/sample.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -5,10 +5,10 @@
  * The supervisor calls sample_publish, its agent sample_collect, and a listing sample_find, whose
  * texts lie in the pool that it gives.
  */
-#ifndef WEIR_CORE_HOST_AGENT_SAMPLE_H
-#define WEIR_CORE_HOST_AGENT_SAMPLE_H
+#ifndef WEIR_CORE_HOST_CLAIMS_SAMPLE_H
+#define WEIR_CORE_HOST_CLAIMS_SAMPLE_H
 
-#include "core/host/agent/claims.h"
+#include "core/host/claims/claims.h"
 #include "core/host/confine/procs.h"
 
 #define SAMPLE_FILE "sample"

@@ -1,4 +1,4 @@
-#include "core/host/agent/script_watch.h"
+#include "core/host/claims/script_watch.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -4,8 +4,8 @@
  *
  * Call script_watch_begin just before the command, and script_watch_end just after it.
  */
-#ifndef WEIR_CORE_HOST_AGENT_SCRIPT_WATCH_H
-#define WEIR_CORE_HOST_AGENT_SCRIPT_WATCH_H
+#ifndef WEIR_CORE_HOST_CLAIMS_SCRIPT_WATCH_H
+#define WEIR_CORE_HOST_CLAIMS_SCRIPT_WATCH_H
 
 #include <stdbool.h>
 #include <stdint.h>

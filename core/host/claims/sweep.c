@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "core/base/files/file.h"
-#include "core/host/agent/claims.h"
+#include "core/host/claims/claims.h"
 #include "core/host/confine/cgroup.h"
 #include "core/host/staging/sandbox.h"
 

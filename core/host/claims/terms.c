@@ -1,4 +1,4 @@
-#include "core/host/agent/terms.h"
+#include "core/host/claims/terms.h"
 
 #include <inttypes.h>
 

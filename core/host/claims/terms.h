@@ -5,10 +5,10 @@
  * The number is not synced: a host that loses power refuses old starts by its new incarnation.
  * Open the claims first.
  */
-#ifndef WEIR_CORE_HOST_AGENT_TERMS_H
-#define WEIR_CORE_HOST_AGENT_TERMS_H
+#ifndef WEIR_CORE_HOST_CLAIMS_TERMS_H
+#define WEIR_CORE_HOST_CLAIMS_TERMS_H
 
-#include "core/host/agent/claims.h"
+#include "core/host/claims/claims.h"
 
 /* Records a pass's term, unless a later one is known. It takes the claims' lock. */
 int terms_note(const struct claims *claims, int64_t term, struct error *err);

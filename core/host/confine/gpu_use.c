@@ -1,7 +1,7 @@
 #include "core/host/confine/gpu_use.h"
 
 #include "core/host/agent/hardware_scan.h"
-#include "core/model/cluster/node_rules.h"
+#include "core/model/kubernetes/node_rules.h"
 
 static void add_readings(const char *load, const char *numbers, struct result *result,
                          struct pool *pool)

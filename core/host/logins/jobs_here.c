@@ -1,7 +1,7 @@
 #include "core/host/logins/jobs_here.h"
 
 #include "core/base/files/file.h"
-#include "core/host/agent/claims.h"
+#include "core/host/claims/claims.h"
 
 static bool is_under_way(const struct run_claim *claim)
 {

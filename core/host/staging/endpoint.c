@@ -16,7 +16,7 @@
 #include "core/base/files/file.h"
 #include "core/base/processes/child.h"
 #include "core/base/processes/watchlist.h"
-#include "core/host/agent/room.h"
+#include "core/host/claims/room.h"
 #include "core/host/staging/baseline.h"
 #include "core/host/staging/items.h"
 #include "core/host/supervisor/steps/owner_task.h"

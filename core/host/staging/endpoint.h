@@ -6,7 +6,7 @@
 #ifndef WEIR_CORE_HOST_STAGING_ENDPOINT_H
 #define WEIR_CORE_HOST_STAGING_ENDPOINT_H
 
-#include "core/host/agent/claims.h"
+#include "core/host/claims/claims.h"
 
 /* The kind of claim_file that exists while a run waits for a transfer. Its endpoint locks it. */
 #define ENDPOINT_LOCK "transfer"

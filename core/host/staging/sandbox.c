@@ -9,7 +9,7 @@
 #include "core/base/clock.h"
 #include "core/base/files/file.h"
 #include "core/base/processes/process.h"
-#include "core/host/agent/room.h"
+#include "core/host/claims/room.h"
 #include "core/host/staging/stage_plan.h"
 #include "core/host/supervisor/steps/owner_task.h"
 

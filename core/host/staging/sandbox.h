@@ -7,7 +7,7 @@
 #ifndef WEIR_CORE_HOST_STAGING_SANDBOX_H
 #define WEIR_CORE_HOST_STAGING_SANDBOX_H
 
-#include "core/host/agent/claims.h"
+#include "core/host/claims/claims.h"
 
 enum { SANDBOX_KEPT_DAYS = 14 };
 

@@ -16,9 +16,9 @@
 #ifndef WEIR_CORE_HOST_SUPERVISOR_RUN_H
 #define WEIR_CORE_HOST_SUPERVISOR_RUN_H
 
-#include "core/host/agent/claims.h"
 #include "core/host/around/scratch.h"
 #include "core/host/around/tenancy.h"
+#include "core/host/claims/claims.h"
 #include "core/host/confine/ceilings.h"
 #include "core/host/confine/confine.h"
 #include "core/host/confine/procs.h"

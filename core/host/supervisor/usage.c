@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "core/host/agent/sample.h"
+#include "core/host/claims/sample.h"
 #include "core/host/confine/gpu_use.h"
 #include "core/host/confine/memory.h"
 #include "core/host/supervisor/ending.h"

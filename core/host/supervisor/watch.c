@@ -2,8 +2,8 @@
 
 #include <sys/stat.h>
 
-#include "core/host/agent/own_claim.h"
 #include "core/host/channel/console.h"
+#include "core/host/claims/own_claim.h"
 #include "core/host/supervisor/ending.h"
 #include "core/host/supervisor/job_processes.h"
 #include "core/host/supervisor/usage.h"

@@ -7,7 +7,7 @@
 #include "core/base/clock.h"
 #include "core/base/files/file.h"
 #include "core/base/processes/child.h"
-#include "core/host/agent/host_root.h"
+#include "core/host/claims/host_root.h"
 #include "core/host/systemd/keeper.h"
 #include "core/host/systemd/lingering.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/base/text/quantity.h"
-#include "core/model/cluster/labels.h"
+#include "core/model/kubernetes/labels.h"
 
 enum { LONGEST_LABEL = 63, MOST_ITEMS = 100, MOST_REPLICAS = 10000, MOST_USERS = 1000 };
 

@@ -1,8 +1,8 @@
-#include "core/kube/log_crossing.h"
+#include "core/kube/logs/log_crossing.h"
 
 #include <string.h>
 
-#include "core/kube/log_stream.h"
+#include "core/kube/logs/log_stream.h"
 
 static const char *find(const struct buf *stream, size_t from, const char *start, const char *end)
 {

@@ -3,8 +3,8 @@
  * into another, given how a stream of that other file opens. Nothing in the stream marks the place,
  * and a line that the rotation has split goes on there without a stamp. The module is pure.
  */
-#ifndef WEIR_CORE_KUBE_LOG_CROSSING_H
-#define WEIR_CORE_KUBE_LOG_CROSSING_H
+#ifndef WEIR_CORE_KUBE_LOGS_LOG_CROSSING_H
+#define WEIR_CORE_KUBE_LOGS_LOG_CROSSING_H
 
 #include "core/base/bounds.h"
 #include "core/base/memory/buf.h"

@@ -1,11 +1,11 @@
-#include "core/kube/log_follower.h"
+#include "core/kube/logs/log_follower.h"
 
 #include <string.h>
 
 #include "core/base/clock.h"
 #include "core/base/files/file.h"
-#include "core/kube/log_crossing.h"
-#include "core/kube/log_stream.h"
+#include "core/kube/logs/log_crossing.h"
+#include "core/kube/logs/log_stream.h"
 
 enum {
     ROTATION_MS = 10 * SECOND_MS,

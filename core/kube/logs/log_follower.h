@@ -13,8 +13,8 @@
  * Fill in `command` and `url`, call log_follower_copy until it returns 0 or fails, and then
  * log_follower_free, which ends its kubectls.
  */
-#ifndef WEIR_CORE_KUBE_LOG_FOLLOWER_H
-#define WEIR_CORE_KUBE_LOG_FOLLOWER_H
+#ifndef WEIR_CORE_KUBE_LOGS_LOG_FOLLOWER_H
+#define WEIR_CORE_KUBE_LOGS_LOG_FOLLOWER_H
 
 #include "core/kube/kubectl.h"
 

@@ -1,4 +1,4 @@
-#include "core/kube/log_stream.h"
+#include "core/kube/logs/log_stream.h"
 
 #include <ctype.h>
 #include <string.h>

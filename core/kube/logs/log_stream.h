@@ -5,8 +5,8 @@
  * Make a stream from the position that was last kept, ask kubectl for the log since log_since, and
  * give its output to log_stream_take in pieces of any size. The module is pure.
  */
-#ifndef WEIR_CORE_KUBE_LOG_STREAM_H
-#define WEIR_CORE_KUBE_LOG_STREAM_H
+#ifndef WEIR_CORE_KUBE_LOGS_LOG_STREAM_H
+#define WEIR_CORE_KUBE_LOGS_LOG_STREAM_H
 
 #include "core/base/memory/buf.h"
 

@@ -1,4 +1,4 @@
-#include "core/kube/output.h"
+#include "core/kube/logs/output.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -14,8 +14,8 @@
 #include "core/base/files/filelock.h"
 #include "core/base/processes/process.h"
 #include "core/kube/feed.h"
-#include "core/kube/log_follower.h"
-#include "core/kube/log_stream.h"
+#include "core/kube/logs/log_follower.h"
+#include "core/kube/logs/log_stream.h"
 
 const struct field output_order_fields[] = {
     FIELD(struct output_order, command),     FIELD(struct output_order, pods),

@@ -5,8 +5,8 @@
  * that outlives the pass. Each container has a file in the spool that says how far its log has been
  * copied, and whoever copies it holds a lock on that file.
  */
-#ifndef WEIR_CORE_KUBE_OUTPUT_H
-#define WEIR_CORE_KUBE_OUTPUT_H
+#ifndef WEIR_CORE_KUBE_LOGS_OUTPUT_H
+#define WEIR_CORE_KUBE_LOGS_OUTPUT_H
 
 #include "core/base/field.h"
 

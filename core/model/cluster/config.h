@@ -11,10 +11,10 @@
 #include "core/model/cluster/transports.h"
 #include "core/model/hardware/network.h"
 #include "core/model/job/gang.h"
-#include "core/model/language/calendar.h"
 #include "core/model/language/exit_codes.h"
 #include "core/model/language/requirement.h"
-#include "core/model/language/window.h"
+#include "core/model/language/time/calendar.h"
+#include "core/model/language/time/window.h"
 
 #define UNLIMITED INT64_MAX
 

@@ -9,7 +9,7 @@
 #define WEIR_CORE_MODEL_CLUSTER_FACTS_H
 
 #include "core/base/field.h"
-#include "core/model/cluster/kubernetes.h"
+#include "core/model/kubernetes/kubernetes.h"
 
 /* The first member of every fact. */
 struct fact {

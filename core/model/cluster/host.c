@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/model/cluster/node_rules.h"
+#include "core/model/kubernetes/node_rules.h"
 
 const struct load_index *load_index_named(const char *name)
 {

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/model/cluster/node_rules.h"
+#include "core/model/kubernetes/node_rules.h"
 #include "core/model/language/gpu_request.h"
 
 const char *const gpu_health_names[] = { "ok", "failed", "foreign", "unchecked", NULL };

@@ -10,10 +10,10 @@
 #define WEIR_CORE_MODEL_JOB_SPEC_H
 
 #include "core/base/field.h"
-#include "core/model/cluster/kubernetes.h"
 #include "core/model/job/program/items.h"
 #include "core/model/job/program/staging.h"
 #include "core/model/job/retry.h"
+#include "core/model/kubernetes/kubernetes.h"
 
 /* All that decides whether and where a job can start. Jobs of one shape share a bucket. */
 struct shape {

@@ -1,4 +1,4 @@
-#include "core/model/cluster/kubernetes.h"
+#include "core/model/kubernetes/kubernetes.h"
 
 const struct field node_status_fields[] = {
     FIELD(struct node_status, node),    FIELD(struct node_status, labels),

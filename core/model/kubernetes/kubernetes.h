@@ -4,8 +4,8 @@
  * These are parts of a host's status and of a job's spec, so the state owns their texts. Only the
  * pass fills them in.
  */
-#ifndef WEIR_CORE_MODEL_CLUSTER_KUBERNETES_H
-#define WEIR_CORE_MODEL_CLUSTER_KUBERNETES_H
+#ifndef WEIR_CORE_MODEL_KUBERNETES_KUBERNETES_H
+#define WEIR_CORE_MODEL_KUBERNETES_KUBERNETES_H
 
 #include "core/base/field.h"
 

@@ -1,4 +1,4 @@
-#include "core/model/cluster/labels.h"
+#include "core/model/kubernetes/labels.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -3,8 +3,8 @@
  *
  * The functions are pure. What they return is constant, or lives in the pool.
  */
-#ifndef WEIR_CORE_MODEL_CLUSTER_LABELS_H
-#define WEIR_CORE_MODEL_CLUSTER_LABELS_H
+#ifndef WEIR_CORE_MODEL_KUBERNETES_LABELS_H
+#define WEIR_CORE_MODEL_KUBERNETES_LABELS_H
 
 #include "core/base/text/text.h"
 

@@ -1,4 +1,4 @@
-#include "core/model/cluster/neighbours.h"
+#include "core/model/kubernetes/neighbours.h"
 
 #include <string.h>
 

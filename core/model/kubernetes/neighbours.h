@@ -9,8 +9,8 @@
  *
  * A shape has a line of rules for each task group. What is loaded lies in the pool.
  */
-#ifndef WEIR_CORE_MODEL_CLUSTER_NEIGHBOURS_H
-#define WEIR_CORE_MODEL_CLUSTER_NEIGHBOURS_H
+#ifndef WEIR_CORE_MODEL_KUBERNETES_NEIGHBOURS_H
+#define WEIR_CORE_MODEL_KUBERNETES_NEIGHBOURS_H
 
 #include "core/base/field.h"
 

@@ -1,4 +1,4 @@
-#include "core/model/cluster/node_rules.h"
+#include "core/model/kubernetes/node_rules.h"
 
 #include <ctype.h>
 #include <string.h>

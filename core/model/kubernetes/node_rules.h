@@ -12,8 +12,8 @@
  *
  * The functions are pure, and what they return points into their arguments.
  */
-#ifndef WEIR_CORE_MODEL_CLUSTER_NODE_RULES_H
-#define WEIR_CORE_MODEL_CLUSTER_NODE_RULES_H
+#ifndef WEIR_CORE_MODEL_KUBERNETES_NODE_RULES_H
+#define WEIR_CORE_MODEL_KUBERNETES_NODE_RULES_H
 
 #include "core/base/text/text.h"
 

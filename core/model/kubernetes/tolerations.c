@@ -1,8 +1,8 @@
-#include "core/model/cluster/tolerations.h"
+#include "core/model/kubernetes/tolerations.h"
 
 #include <string.h>
 
-#include "core/model/cluster/node_rules.h"
+#include "core/model/kubernetes/node_rules.h"
 
 static int add_toleration(struct buf *rules, const json_t *toleration, struct error *err)
 {

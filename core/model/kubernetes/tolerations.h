@@ -1,6 +1,6 @@
 /* A pod spec's tolerations, from the API's JSON into the text of node_rules.h. */
-#ifndef WEIR_CORE_MODEL_CLUSTER_TOLERATIONS_H
-#define WEIR_CORE_MODEL_CLUSTER_TOLERATIONS_H
+#ifndef WEIR_CORE_MODEL_KUBERNETES_TOLERATIONS_H
+#define WEIR_CORE_MODEL_KUBERNETES_TOLERATIONS_H
 
 #include "core/codec/json.h"
 

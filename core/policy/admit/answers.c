@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "core/policy/admit/verbs.h"
-#include "core/policy/admit/verdict.h"
+#include "core/policy/admit/dependencies/verdict.h"
+#include "core/policy/admit/verbs/verbs.h"
 
 static const char *answer_name(int64_t uid, const char *target, struct pool *pool)
 {

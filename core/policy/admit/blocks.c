@@ -5,7 +5,7 @@
 
 #include "core/base/bounds.h"
 #include "core/model/cluster/abilities.h"
-#include "core/policy/admit/verbs.h"
+#include "core/policy/admit/verbs/verbs.h"
 
 const char *block_of(const struct state *state, const char *user)
 {

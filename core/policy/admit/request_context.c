@@ -5,11 +5,11 @@
 #include "core/base/bounds.h"
 #include "core/model/job/spec_fields.h"
 #include "core/policy/admit/admit.h"
-#include "core/policy/admit/conditions.h"
+#include "core/policy/admit/dependencies/conditions.h"
 #include "core/policy/admit/ownership.h"
 #include "core/policy/admit/permission.h"
 #include "core/policy/admit/stop.h"
-#include "core/policy/admit/verbs.h"
+#include "core/policy/admit/verbs/verbs.h"
 
 enum { LONGEST_NOTE = 1024, LONGEST_TARGETS = 1024 };
 

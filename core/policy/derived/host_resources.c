@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "core/base/bounds.h"
-#include "core/model/cluster/node_rules.h"
 #include "core/model/hardware/machine.h"
+#include "core/model/kubernetes/node_rules.h"
 #include "core/model/language/gpu_request.h"
 
 static struct resource_value number(double value)

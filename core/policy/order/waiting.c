@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/policy/admit/dependencies/verdict.h"
 #include "core/policy/admit/ownership.h"
 #include "core/policy/admit/retries.h"
 #include "core/policy/admit/stop.h"
-#include "core/policy/admit/verdict.h"
 #include "core/policy/order/lanes.h"
 #include "core/policy/order/watchers.h"
 

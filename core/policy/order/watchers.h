@@ -8,7 +8,7 @@
 #ifndef WEIR_CORE_POLICY_ORDER_WATCHERS_H
 #define WEIR_CORE_POLICY_ORDER_WATCHERS_H
 
-#include "core/policy/admit/verdict.h"
+#include "core/policy/admit/dependencies/verdict.h"
 #include "core/policy/derived/bucket.h"
 
 /* One condition or operator. */

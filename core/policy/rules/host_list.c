@@ -1,6 +1,6 @@
 /* A job runs only on the hosts that it, its queue and its advance reservation all allow. */
 #include "core/model/cluster/abilities.h"
-#include "core/policy/rules/reservations.h"
+#include "core/policy/rules/holds/reservations.h"
 #include "core/policy/rules/rule.h"
 
 /* A pod that was found in a Kubernetes cluster can have only that cluster's nodes. */

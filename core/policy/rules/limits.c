@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "core/policy/rules/lending.h"
+#include "core/policy/rules/holds/lending.h"
+#include "core/policy/rules/holds/releases.h"
 #include "core/policy/rules/limit.h"
-#include "core/policy/rules/releases.h"
 #include "core/policy/rules/rule.h"
 
 /* What one set of consumers uses under one limit. */

@@ -1,7 +1,7 @@
 /*
  * Load thresholds. Past a threshold's first level a host gets no new job, which is this rule. Past
- * its second the host sheds jobs, which schedule/overload.h does. Results point into the
- * configuration.
+ * its second the host sheds jobs, which core/policy/schedule/running/overload.h does. Results point
+ * into the configuration.
  */
 #ifndef WEIR_CORE_POLICY_RULES_LOAD_H
 #define WEIR_CORE_POLICY_RULES_LOAD_H

@@ -1,7 +1,7 @@
 #include "core/policy/rules/preemption.h"
 
 #include "core/policy/rules/guarantees.h"
-#include "core/policy/rules/lending.h"
+#include "core/policy/rules/holds/lending.h"
 
 /* An empty list stands for every queue. */
 static bool lists_queue(const struct weights *queues, const struct queue_conf *queue)

@@ -6,7 +6,7 @@
 
 #include "core/model/job/program/tasks.h"
 #include "core/model/language/units.h"
-#include "core/policy/rules/lending.h"
+#include "core/policy/rules/holds/lending.h"
 #include "core/policy/rules/network/search.h"
 
 static void describe_select(const struct capacity *nearest, const struct requirement_part *part,

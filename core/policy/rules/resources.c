@@ -3,7 +3,7 @@
 
 #include "core/model/cluster/abilities.h"
 #include "core/policy/derived/host_resources.h"
-#include "core/policy/rules/holds.h"
+#include "core/policy/rules/holds/holds.h"
 #include "core/policy/rules/rule.h"
 
 /* What is reserved of one resource on one host. */

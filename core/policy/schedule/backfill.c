@@ -1,8 +1,8 @@
 #include "core/policy/schedule/backfill.h"
 
-#include "core/policy/rules/lending.h"
+#include "core/policy/rules/holds/lending.h"
+#include "core/policy/rules/holds/releases.h"
 #include "core/policy/rules/network/exclusive.h"
-#include "core/policy/rules/releases.h"
 #include "core/policy/schedule/loans.h"
 #include "core/policy/schedule/placement.h"
 

@@ -1,7 +1,8 @@
 /*
  * Reservation for backfill. The first job of a queue that lacks only capacity gets the earliest
- * start that running jobs' limits allow, and holds its hosts from then. rules/lending.h decides
- * which other jobs may use them meanwhile. A reservation lasts for one round.
+ * start that running jobs' limits allow, and holds its hosts from then.
+ * core/policy/rules/holds/lending.h decides which other jobs may use them meanwhile. A reservation
+ * lasts for one round.
  */
 #ifndef WEIR_CORE_POLICY_SCHEDULE_BACKFILL_H
 #define WEIR_CORE_POLICY_SCHEDULE_BACKFILL_H

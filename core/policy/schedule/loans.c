@@ -1,6 +1,6 @@
 #include "core/policy/schedule/loans.h"
 
-#include "core/policy/rules/lending.h"
+#include "core/policy/rules/holds/lending.h"
 #include "core/policy/rules/rule_set.h"
 #include "core/policy/schedule/placement.h"
 

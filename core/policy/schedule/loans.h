@@ -1,5 +1,6 @@
 /*
- * Starts a job on slots that are held for another: see rules/lending.h for the terms.
+ * Starts a job on slots that are held for another: see core/policy/rules/holds/lending.h for the
+ * terms.
  *
  * Call place_on_loan for a job that fits nowhere else. If it is placed, call loan_record while the
  * scheduler's placement is still its own.

@@ -1,12 +1,12 @@
 #include "core/policy/schedule/preempt.h"
 
-#include "core/policy/rules/disruptions.h"
+#include "core/policy/rules/pods/disruptions.h"
 #include "core/policy/rules/preemption.h"
 #include "core/policy/rules/rule_set.h"
 #include "core/policy/schedule/backfill.h"
-#include "core/policy/schedule/elastic.h"
 #include "core/policy/schedule/placement.h"
-#include "core/policy/schedule/suspension.h"
+#include "core/policy/schedule/running/elastic.h"
+#include "core/policy/schedule/running/suspension.h"
 
 /* A job that may be preempted, with what decides how cheap that is. */
 struct victim {

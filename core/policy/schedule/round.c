@@ -6,10 +6,10 @@
 #include "core/policy/order/service.h"
 #include "core/policy/order/waiting.h"
 #include "core/policy/rules/rule_set.h"
-#include "core/policy/schedule/overload.h"
-#include "core/policy/schedule/resume.h"
+#include "core/policy/schedule/running/overload.h"
+#include "core/policy/schedule/running/resume.h"
+#include "core/policy/schedule/running/suspension.h"
 #include "core/policy/schedule/serve.h"
-#include "core/policy/schedule/suspension.h"
 #include "core/policy/schedule/waking.h"
 
 static struct obstacle cluster_obstacle(const struct scheduler *scheduler)

@@ -10,13 +10,13 @@
 #include "core/policy/order/lanes.h"
 #include "core/policy/order/service.h"
 #include "core/policy/order/waiting.h"
+#include "core/policy/rules/holds/releases.h"
 #include "core/policy/rules/preemption.h"
-#include "core/policy/rules/releases.h"
 #include "core/policy/rules/rule_set.h"
-#include "core/policy/schedule/budgets.h"
-#include "core/policy/schedule/elastic.h"
-#include "core/policy/schedule/maintenance.h"
 #include "core/policy/schedule/round.h"
+#include "core/policy/schedule/running/budgets.h"
+#include "core/policy/schedule/running/elastic.h"
+#include "core/policy/schedule/running/maintenance.h"
 #include "core/policy/schedule/waking.h"
 
 void host_note_change(const struct host *host)

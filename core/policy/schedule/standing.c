@@ -4,7 +4,7 @@
 #include "core/policy/order/fairshare.h"
 #include "core/policy/order/lanes.h"
 #include "core/policy/order/service.h"
-#include "core/policy/rules/holds.h"
+#include "core/policy/rules/holds/holds.h"
 #include "core/policy/rules/load.h"
 
 struct host_standing scheduler_host_standing(const struct host *host)

@@ -3,7 +3,7 @@
 #include "core/model/language/dependency.h"
 #include "core/policy/health/power.h"
 #include "core/policy/order/watchers.h"
-#include "core/policy/rules/holds.h"
+#include "core/policy/rules/holds/holds.h"
 #include "core/policy/rules/limits.h"
 #include "core/policy/rules/rule_set.h"
 #include "core/policy/schedule/backfill.h"

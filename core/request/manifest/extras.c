@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "core/model/cluster/tolerations.h"
 #include "core/model/job/program/pod_extras.h"
+#include "core/model/kubernetes/tolerations.h"
 
 static const char *const container_lists[] = { "initContainers", "containers" };
 

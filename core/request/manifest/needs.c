@@ -5,7 +5,7 @@
 
 #include "core/base/bounds.h"
 #include "core/base/text/quantity.h"
-#include "core/model/cluster/labels.h"
+#include "core/model/kubernetes/labels.h"
 #include "core/model/language/requirement.h"
 
 static const int64_t MOST_AMOUNT = (int64_t)1 << 56;

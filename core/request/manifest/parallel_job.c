@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "core/model/cluster/labels.h"
+#include "core/model/kubernetes/labels.h"
 #include "core/request/manifest/workload.h"
 
 /* node, rack or zone; or any node label. */

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "core/model/cluster/labels.h"
+#include "core/model/kubernetes/labels.h"
 #include "core/request/manifest/needs.h"
 
 enum match { MATCH_IN, MATCH_NOT_IN, MATCH_EXISTS, MATCH_ABSENT, MATCH_MORE, MATCH_LESS };

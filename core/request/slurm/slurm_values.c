@@ -8,7 +8,7 @@
 #include "core/base/bounds.h"
 #include "core/base/clock.h"
 #include "core/base/memory/mem.h"
-#include "core/model/language/calendar.h"
+#include "core/model/language/time/calendar.h"
 
 static bool scan_number(const char **text, int64_t *number)
 {

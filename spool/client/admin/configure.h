@@ -8,7 +8,7 @@
 #ifndef WEIR_SPOOL_CLIENT_ADMIN_CONFIGURE_H
 #define WEIR_SPOOL_CLIENT_ADMIN_CONFIGURE_H
 
-#include "spool/client/control.h"
+#include "spool/client/control/control.h"
 
 /* Reads the spool's files; or, with a path, a file or folder on its own, which needs no spool. */
 int configure_check(struct cluster *cluster, const char *path);

@@ -3,7 +3,7 @@
 #include <poll.h>
 
 #include "core/base/clock.h"
-#include "spool/client/succession.h"
+#include "spool/client/passes/succession.h"
 #include "spool/store/lock.h"
 #include "spool/store/upgrade.h"
 

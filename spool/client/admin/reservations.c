@@ -6,7 +6,7 @@
 #include "core/base/text/hostlist.h"
 #include "core/base/text/names.h"
 #include "core/model/job/terms.h"
-#include "core/policy/rules/reservations.h"
+#include "core/policy/rules/holds/reservations.h"
 
 int reservation_plan_times(struct reservation_plan *plan, struct cluster *cluster)
 {

@@ -7,7 +7,7 @@
 #ifndef WEIR_SPOOL_CLIENT_ADMIN_RESERVATIONS_H
 #define WEIR_SPOOL_CLIENT_ADMIN_RESERVATIONS_H
 
-#include "spool/client/control.h"
+#include "spool/client/control/control.h"
 
 struct reservation_plan {
     struct request

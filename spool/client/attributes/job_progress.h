@@ -2,7 +2,7 @@
 #ifndef WEIR_SPOOL_CLIENT_ATTRIBUTES_JOB_PROGRESS_H
 #define WEIR_SPOOL_CLIENT_ATTRIBUTES_JOB_PROGRESS_H
 
-#include "core/host/agent/sample.h"
+#include "core/host/claims/sample.h"
 #include "spool/client/view.h"
 
 /*

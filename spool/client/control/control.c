@@ -1,8 +1,8 @@
-#include "spool/client/control.h"
+#include "spool/client/control/control.h"
 
 #include "core/policy/admit/request_context.h"
-#include "spool/client/kick.h"
 #include "spool/client/logs/event_log.h"
+#include "spool/client/passes/kick.h"
 #include "spool/store/inbox/inbox.h"
 #include "spool/store/journal/payload.h"
 

@@ -6,8 +6,8 @@
  * Load a view that has the jobs that the request names, and call control_send. Outcomes lie in the
  * cluster's pool.
  */
-#ifndef WEIR_SPOOL_CLIENT_CONTROL_H
-#define WEIR_SPOOL_CLIENT_CONTROL_H
+#ifndef WEIR_SPOOL_CLIENT_CONTROL_CONTROL_H
+#define WEIR_SPOOL_CLIENT_CONTROL_CONTROL_H
 
 #include "core/base/options.h"
 #include "core/model/cluster/request.h"

@@ -1,4 +1,4 @@
-#include "spool/client/modify.h"
+#include "spool/client/control/modify.h"
 
 #include "core/model/job/spec_fields.h"
 #include "core/policy/admit/admit.h"

@@ -4,11 +4,11 @@
  * Parse the options into an empty draft, listing those that were given. Call modify_settle and
  * modify_describe. Then load a view of every job, and call modify_send. Memory is the cluster's.
  */
-#ifndef WEIR_SPOOL_CLIENT_MODIFY_H
-#define WEIR_SPOOL_CLIENT_MODIFY_H
+#ifndef WEIR_SPOOL_CLIENT_CONTROL_MODIFY_H
+#define WEIR_SPOOL_CLIENT_CONTROL_MODIFY_H
 
 #include "core/request/submit_options.h"
-#include "spool/client/control.h"
+#include "spool/client/control/control.h"
 
 value_parser value_unset; /* struct words: more names of fields */
 

@@ -1,8 +1,8 @@
-#include "spool/client/retry.h"
+#include "spool/client/control/retry.h"
 
 #include <inttypes.h>
 
-#include "spool/client/modify.h"
+#include "spool/client/control/modify.h"
 #include "spool/client/search.h"
 #include "spool/client/submit/script_files.h"
 

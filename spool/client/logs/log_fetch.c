@@ -5,7 +5,7 @@
 
 #include "core/base/clock.h"
 #include "core/host/supervisor/steps/step.h"
-#include "spool/client/kick.h"
+#include "spool/client/passes/kick.h"
 
 enum { SILENCE_MS = 30 * SECOND_MS, EXIT_MS = SECOND_MS };
 

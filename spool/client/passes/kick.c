@@ -1,11 +1,11 @@
-#include "spool/client/kick.h"
+#include "spool/client/passes/kick.h"
 
 #include <unistd.h>
 
 #include "core/base/processes/child.h"
-#include "spool/client/logout.h"
-#include "spool/client/stall.h"
-#include "spool/client/succession.h"
+#include "spool/client/passes/logout.h"
+#include "spool/client/passes/stall.h"
+#include "spool/client/passes/succession.h"
 #include "spool/store/lock.h"
 #include "spool/store/term/standby_file.h"
 

@@ -5,8 +5,8 @@
  * Open the cluster first, and kick only once the request is in the inbox. The follower is detached,
  * so nobody need wait for it.
  */
-#ifndef WEIR_SPOOL_CLIENT_KICK_H
-#define WEIR_SPOOL_CLIENT_KICK_H
+#ifndef WEIR_SPOOL_CLIENT_PASSES_KICK_H
+#define WEIR_SPOOL_CLIENT_PASSES_KICK_H
 
 #include "spool/client/cluster.h"
 

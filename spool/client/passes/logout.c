@@ -1,9 +1,9 @@
-#include "spool/client/logout.h"
+#include "spool/client/passes/logout.h"
 
 #include "core/base/processes/child.h"
 #include "core/host/systemd/shelter.h"
 #include "core/model/cluster/host.h"
-#include "spool/client/kick.h"
+#include "spool/client/passes/kick.h"
 
 static void warn(struct cluster *cluster, const char *host, const char *harm, const char *remedy)
 {

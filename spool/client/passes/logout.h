@@ -2,8 +2,8 @@
  * Tells the user where a logout would harm jobs, because the site lets weir prevent nothing. A
  * command warns once.
  */
-#ifndef WEIR_SPOOL_CLIENT_LOGOUT_H
-#define WEIR_SPOOL_CLIENT_LOGOUT_H
+#ifndef WEIR_SPOOL_CLIENT_PASSES_LOGOUT_H
+#define WEIR_SPOOL_CLIENT_PASSES_LOGOUT_H
 
 #include "spool/client/view.h"
 

@@ -1,4 +1,4 @@
-#include "spool/client/stall.h"
+#include "spool/client/passes/stall.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -7,8 +7,8 @@
 #include <sys/statvfs.h>
 
 #include "core/base/bounds.h"
-#include "spool/client/kick.h"
-#include "spool/client/succession.h"
+#include "spool/client/passes/kick.h"
+#include "spool/client/passes/succession.h"
 #include "spool/store/cache/heartbeat.h"
 #include "spool/store/cache/status_file.h"
 #include "spool/store/term/standby_file.h"

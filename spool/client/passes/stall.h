@@ -3,8 +3,8 @@
  *
  * A stall is a plain value. warn_if_no_pass, in kick.h, turns one into a warning.
  */
-#ifndef WEIR_SPOOL_CLIENT_STALL_H
-#define WEIR_SPOOL_CLIENT_STALL_H
+#ifndef WEIR_SPOOL_CLIENT_PASSES_STALL_H
+#define WEIR_SPOOL_CLIENT_PASSES_STALL_H
 
 #include "spool/client/cluster.h"
 

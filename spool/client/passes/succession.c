@@ -1,6 +1,6 @@
-#include "spool/client/succession.h"
+#include "spool/client/passes/succession.h"
 
-#include "spool/client/kick.h"
+#include "spool/client/passes/kick.h"
 #include "spool/store/cache/heartbeat.h"
 #include "spool/store/configuration.h"
 #include "spool/store/lock.h"

@@ -4,8 +4,8 @@
  *
  * Open the cluster first. Texts lie in its pool.
  */
-#ifndef WEIR_SPOOL_CLIENT_SUCCESSION_H
-#define WEIR_SPOOL_CLIENT_SUCCESSION_H
+#ifndef WEIR_SPOOL_CLIENT_PASSES_SUCCESSION_H
+#define WEIR_SPOOL_CLIENT_PASSES_SUCCESSION_H
 
 #include "spool/client/cluster.h"
 

@@ -1,8 +1,8 @@
 #include "spool/client/submit/batch.h"
 
-#include "core/policy/admit/conditions.h"
-#include "spool/client/kick.h"
+#include "core/policy/admit/dependencies/conditions.h"
 #include "spool/client/logs/event_log.h"
+#include "spool/client/passes/kick.h"
 #include "spool/client/submit/draft.h"
 #include "spool/store/inbox/inbox.h"
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "core/policy/admit/admit.h"
-#include "core/policy/admit/conditions.h"
+#include "core/policy/admit/dependencies/conditions.h"
 
 enum { MOST_NAMED = 3 };
 

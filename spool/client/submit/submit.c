@@ -4,15 +4,15 @@
 
 #include "core/model/job/image.h"
 #include "core/policy/admit/admit.h"
-#include "core/policy/admit/conditions.h"
+#include "core/policy/admit/dependencies/conditions.h"
 #include "core/policy/admit/feasible.h"
 #include "core/policy/admit/permission.h"
 #include "core/policy/admit/request_context.h"
-#include "spool/client/control.h"
-#include "spool/client/kick.h"
-#include "spool/client/logout.h"
+#include "spool/client/control/control.h"
+#include "spool/client/passes/kick.h"
+#include "spool/client/passes/logout.h"
+#include "spool/client/passes/succession.h"
 #include "spool/client/submit/dependency_warnings.h"
-#include "spool/client/succession.h"
 #include "spool/store/inbox/inbox.h"
 
 /* A cap this low can be reached between two passes. */

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "core/policy/admit/answers.h"
-#include "spool/client/kick.h"
+#include "spool/client/passes/kick.h"
 #include "spool/store/inbox/inbox.h"
 
 /* A job may wait on another spool than its own, and is an outsider there. */

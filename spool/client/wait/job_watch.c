@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "core/base/files/revalidate.h"
-#include "spool/client/kick.h"
+#include "spool/client/passes/kick.h"
 #include "spool/store/cache/index.h"
 #include "spool/store/inbox/inbox.h"
 

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "core/policy/admit/conditions.h"
+#include "core/policy/admit/dependencies/conditions.h"
 #include "spool/store/cache/index.h"
 
 /* Of an array whose elements are paired with another's, only the first that waits is judged. */

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "core/policy/admit/answers.h"
-#include "core/policy/admit/conditions.h"
+#include "core/policy/admit/dependencies/conditions.h"
 #include "spool/client/logs/outputs.h"
 #include "spool/client/submit/dependency_warnings.h"
 #include "spool/client/wait/orphans.h"

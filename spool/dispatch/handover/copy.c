@@ -1,4 +1,4 @@
-#include "spool/dispatch/copy.h"
+#include "spool/dispatch/handover/copy.h"
 
 #include "spool/store/place.h"
 

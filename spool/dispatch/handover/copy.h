@@ -4,8 +4,8 @@
  *
  * Call it once the store is open, and before any back end is. It commits what it records.
  */
-#ifndef WEIR_SPOOL_DISPATCH_COPY_H
-#define WEIR_SPOOL_DISPATCH_COPY_H
+#ifndef WEIR_SPOOL_DISPATCH_HANDOVER_COPY_H
+#define WEIR_SPOOL_DISPATCH_HANDOVER_COPY_H
 
 #include "spool/client/cluster.h"
 #include "spool/store/store.h"

@@ -1,4 +1,4 @@
-#include "spool/dispatch/left_runs.h"
+#include "spool/dispatch/handover/left_runs.h"
 
 #include "core/model/cluster/host.h"
 #include "core/protocol/route.h"

@@ -4,8 +4,8 @@
  *
  * The cluster must be open. Nothing outlives the call.
  */
-#ifndef WEIR_SPOOL_DISPATCH_LEFT_RUNS_H
-#define WEIR_SPOOL_DISPATCH_LEFT_RUNS_H
+#ifndef WEIR_SPOOL_DISPATCH_HANDOVER_LEFT_RUNS_H
+#define WEIR_SPOOL_DISPATCH_HANDOVER_LEFT_RUNS_H
 
 #include "spool/client/view.h"
 

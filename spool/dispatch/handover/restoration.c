@@ -1,4 +1,4 @@
-#include "spool/dispatch/restoration.h"
+#include "spool/dispatch/handover/restoration.h"
 
 #include <inttypes.h>
 #include <pwd.h>

@@ -5,8 +5,8 @@
  *
  * Call backup_open, restoration_run and backup_close. The cluster must not be open yet.
  */
-#ifndef WEIR_SPOOL_DISPATCH_RESTORATION_H
-#define WEIR_SPOOL_DISPATCH_RESTORATION_H
+#ifndef WEIR_SPOOL_DISPATCH_HANDOVER_RESTORATION_H
+#define WEIR_SPOOL_DISPATCH_HANDOVER_RESTORATION_H
 
 #include "spool/client/admin/transcript.h"
 #include "spool/client/cluster.h"

@@ -1,11 +1,11 @@
-#include "spool/dispatch/standby.h"
+#include "spool/dispatch/handover/standby.h"
 
 #include <inttypes.h>
 #include <poll.h>
 
 #include "core/base/bounds.h"
-#include "spool/client/succession.h"
-#include "spool/dispatch/left_runs.h"
+#include "spool/client/passes/succession.h"
+#include "spool/dispatch/handover/left_runs.h"
 #include "spool/dispatch/loop.h"
 #include "spool/store/cache/heartbeat.h"
 #include "spool/store/coherence.h"

@@ -7,8 +7,8 @@
  * The caller acts as the spool's owner, and holds no lock. This loads the cluster's configuration
  * if it needs it.
  */
-#ifndef WEIR_SPOOL_DISPATCH_STANDBY_H
-#define WEIR_SPOOL_DISPATCH_STANDBY_H
+#ifndef WEIR_SPOOL_DISPATCH_HANDOVER_STANDBY_H
+#define WEIR_SPOOL_DISPATCH_HANDOVER_STANDBY_H
 
 #include "spool/client/cluster.h"
 

@@ -1,8 +1,8 @@
-#include "spool/dispatch/alerts.h"
+#include "spool/dispatch/hooks/alerts.h"
 
 #include "core/codec/json.h"
 #include "core/model/cluster/host.h"
-#include "spool/dispatch/site_command.h"
+#include "spool/dispatch/hooks/site_command.h"
 #include "spool/store/space.h"
 
 enum { DISK_CHECK_MS = 5 * SECOND_MS };

@@ -5,8 +5,8 @@
  *
  * Zero the structure. Call alerts_note for each event, and alerts_send after each commit.
  */
-#ifndef WEIR_SPOOL_DISPATCH_ALERTS_H
-#define WEIR_SPOOL_DISPATCH_ALERTS_H
+#ifndef WEIR_SPOOL_DISPATCH_HOOKS_ALERTS_H
+#define WEIR_SPOOL_DISPATCH_HOOKS_ALERTS_H
 
 #include "spool/dispatch/context.h"
 

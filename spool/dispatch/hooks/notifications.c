@@ -1,12 +1,12 @@
-#include "spool/dispatch/notifications.h"
+#include "spool/dispatch/hooks/notifications.h"
 
 #include <inttypes.h>
 
 #include "core/codec/json.h"
 #include "core/host/supervisor/steps/step.h"
 #include "spool/dispatch/home.h"
+#include "spool/dispatch/hooks/site_command.h"
 #include "spool/dispatch/owners.h"
-#include "spool/dispatch/site_command.h"
 
 enum { NOTIFY_SECONDS = 10 * MINUTE, MOST_LISTED_FAILURES = 100 };
 

@@ -5,8 +5,8 @@
  * Call notifications_note for each event, and notifications_send after each commit. A pass that is
  * killed between a commit and that call sends nothing for those ends, so none is ever sent twice.
  */
-#ifndef WEIR_SPOOL_DISPATCH_NOTIFICATIONS_H
-#define WEIR_SPOOL_DISPATCH_NOTIFICATIONS_H
+#ifndef WEIR_SPOOL_DISPATCH_HOOKS_NOTIFICATIONS_H
+#define WEIR_SPOOL_DISPATCH_HOOKS_NOTIFICATIONS_H
 
 #include "spool/dispatch/context.h"
 

@@ -1,7 +1,7 @@
-#include "spool/dispatch/power_commands.h"
+#include "spool/dispatch/hooks/power_commands.h"
 
 #include "core/policy/health/power.h"
-#include "spool/dispatch/site_command.h"
+#include "spool/dispatch/hooks/site_command.h"
 
 enum { MOST_AT_ONCE = 64 };
 

@@ -5,8 +5,8 @@
  * Call power_commands_note for each event, and power_commands_start after each commit. A zeroed
  * structure is ready for use.
  */
-#ifndef WEIR_SPOOL_DISPATCH_POWER_COMMANDS_H
-#define WEIR_SPOOL_DISPATCH_POWER_COMMANDS_H
+#ifndef WEIR_SPOOL_DISPATCH_HOOKS_POWER_COMMANDS_H
+#define WEIR_SPOOL_DISPATCH_HOOKS_POWER_COMMANDS_H
 
 #include "spool/dispatch/context.h"
 

@@ -1,4 +1,4 @@
-#include "spool/dispatch/site_command.h"
+#include "spool/dispatch/hooks/site_command.h"
 
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -9,7 +9,7 @@
 #include "core/base/processes/child.h"
 #include "core/base/processes/process.h"
 #include "core/codec/record.h"
-#include "spool/client/control.h"
+#include "spool/client/control/control.h"
 
 enum { EXIT_CHECK_MS = 20 };
 

@@ -5,8 +5,8 @@
  *
  * The pass calls site_command_start, and the runner site_command_run.
  */
-#ifndef WEIR_SPOOL_DISPATCH_SITE_COMMAND_H
-#define WEIR_SPOOL_DISPATCH_SITE_COMMAND_H
+#ifndef WEIR_SPOOL_DISPATCH_HOOKS_SITE_COMMAND_H
+#define WEIR_SPOOL_DISPATCH_HOOKS_SITE_COMMAND_H
 
 #include "core/model/cluster/request.h"
 #include "spool/client/cluster.h"

@@ -1,7 +1,7 @@
 #include "core/kube/constraints.h"
 #include "core/kube/job_pod.h"
 #include "core/kube/node.h"
-#include "core/model/cluster/node_rules.h"
+#include "core/model/kubernetes/node_rules.h"
 #include "tests/lib/check.h"
 
 /* JSON with ' for ". */

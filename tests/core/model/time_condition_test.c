@@ -1,6 +1,6 @@
 #include <time.h>
 
-#include "core/model/language/time_condition.h"
+#include "core/model/language/time/time_condition.h"
 #include "tests/lib/check.h"
 
 static const struct time_condition *parsed(const char *zone, const char *text)

@@ -1,6 +1,6 @@
 #include <time.h>
 
-#include "core/model/language/window.h"
+#include "core/model/language/time/window.h"
 #include "tests/lib/check.h"
 
 static void use_zone(const char *zone)

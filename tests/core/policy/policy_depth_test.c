@@ -1,5 +1,5 @@
 /* What keeps a deep queue quick changes no decision: each is held to the slow and plain answer. */
-#include "core/policy/admit/verdict.h"
+#include "core/policy/admit/dependencies/verdict.h"
 #include "core/policy/derived/bucket.h"
 #include "core/policy/simulate/rough_start.h"
 #include "tests/lib/cluster.h"

@@ -7,7 +7,7 @@
 #include "core/policy/admit/feasible.h"
 #include "core/policy/admit/outcome.h"
 #include "core/policy/derived/demand.h"
-#include "core/policy/rules/releases.h"
+#include "core/policy/rules/holds/releases.h"
 #include "core/policy/simulate/simulation.h"
 #include "tests/lib/check.h"
 

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
-#include "core/host/agent/room.h"
 #include "core/host/channel/channel.h"
+#include "core/host/claims/room.h"
 
 int start_check(const struct start *start, struct error *err)
 {

@@ -14,7 +14,7 @@
 #include "core/base/files/file.h"
 #include "core/base/files/revalidate.h"
 #include "core/base/processes/ulimits.h"
-#include "core/host/agent/host_root.h"
+#include "core/host/claims/host_root.h"
 #include "core/host/confine/ceilings.h"
 #include "core/host/supervisor/steps/login.h"
 #include "core/host/supervisor/steps/login_variables.h"

@@ -1,8 +1,8 @@
-#include "core/model/language/calendar.h"
+#include "core/model/language/time/calendar.h"
 
 #include <time.h>
 
-#include "core/model/language/window.h"
+#include "core/model/language/time/window.h"
 
 enum { TM_FIRST_YEAR = 1900, EPOCH_YEAR = 1970, MONTHS_A_YEAR = 12 };
 

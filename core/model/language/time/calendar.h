@@ -3,8 +3,8 @@
  *
  * These are plain values. The functions read no clock: each is told the time.
  */
-#ifndef WEIR_CORE_MODEL_LANGUAGE_CALENDAR_H
-#define WEIR_CORE_MODEL_LANGUAGE_CALENDAR_H
+#ifndef WEIR_CORE_MODEL_LANGUAGE_TIME_CALENDAR_H
+#define WEIR_CORE_MODEL_LANGUAGE_TIME_CALENDAR_H
 
 #include "core/base/clock.h"
 

@@ -1,11 +1,11 @@
-#include "core/model/language/time_condition.h"
+#include "core/model/language/time/time_condition.h"
 
 #include <ctype.h>
 #include <string.h>
 #include <time.h>
 
 #include "core/model/language/cursor.h"
-#include "core/model/language/window.h"
+#include "core/model/language/time/window.h"
 
 enum condition_kind { ANY_OF, ALL_OF, IN_WINDOWS };
 

@@ -3,8 +3,8 @@
  *
  * Parse a condition once, and then ask it of any time. It lives in the pool.
  */
-#ifndef WEIR_CORE_MODEL_LANGUAGE_TIME_CONDITION_H
-#define WEIR_CORE_MODEL_LANGUAGE_TIME_CONDITION_H
+#ifndef WEIR_CORE_MODEL_LANGUAGE_TIME_TIME_CONDITION_H
+#define WEIR_CORE_MODEL_LANGUAGE_TIME_TIME_CONDITION_H
 
 #include "core/base/clock.h"
 

@@ -1,4 +1,4 @@
-#include "core/model/language/window.h"
+#include "core/model/language/time/window.h"
 
 #include <ctype.h>
 #include <string.h>

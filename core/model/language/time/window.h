@@ -4,8 +4,8 @@
  * Parse windows once with value_windows, which puts them in the pool. The functions read no clock:
  * each is told the time.
  */
-#ifndef WEIR_CORE_MODEL_LANGUAGE_WINDOW_H
-#define WEIR_CORE_MODEL_LANGUAGE_WINDOW_H
+#ifndef WEIR_CORE_MODEL_LANGUAGE_TIME_WINDOW_H
+#define WEIR_CORE_MODEL_LANGUAGE_TIME_WINDOW_H
 
 #include "core/base/clock.h"
 

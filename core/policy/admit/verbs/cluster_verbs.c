@@ -4,9 +4,9 @@
 #include "core/policy/admit/answers.h"
 #include "core/policy/admit/blocks.h"
 #include "core/policy/admit/permission.h"
-#include "core/policy/admit/verbs.h"
+#include "core/policy/admit/verbs/verbs.h"
 #include "core/policy/health/power.h"
-#include "core/policy/rules/reservations.h"
+#include "core/policy/rules/holds/reservations.h"
 
 static const char *signed_note(const struct request_context *context)
 {

@@ -1,4 +1,4 @@
-#include "core/policy/admit/forced.h"
+#include "core/policy/admit/verbs/forced.h"
 
 #include <string.h>
 
@@ -7,7 +7,7 @@
 #include "core/model/job/terms.h"
 #include "core/policy/admit/ownership.h"
 #include "core/policy/admit/permission.h"
-#include "core/policy/admit/verbs.h"
+#include "core/policy/admit/verbs/verbs.h"
 
 /* Lists the hosts that the request names, each once. */
 static int named_hosts(const struct request_context *context, struct words *names,

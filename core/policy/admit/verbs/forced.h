@@ -1,6 +1,6 @@
 /* An administrator's order to start a job now, on given hosts, whatever the policies say. */
-#ifndef WEIR_CORE_POLICY_ADMIT_FORCED_H
-#define WEIR_CORE_POLICY_ADMIT_FORCED_H
+#ifndef WEIR_CORE_POLICY_ADMIT_VERBS_FORCED_H
+#define WEIR_CORE_POLICY_ADMIT_VERBS_FORCED_H
 
 #include "core/policy/admit/request_context.h"
 

@@ -2,7 +2,7 @@
 #include "core/base/bounds.h"
 #include "core/model/cluster/job_groups.h"
 #include "core/policy/admit/permission.h"
-#include "core/policy/admit/verbs.h"
+#include "core/policy/admit/verbs/verbs.h"
 
 static int64_t owner_for(const struct request_context *context)
 {

@@ -8,10 +8,10 @@
 #include "core/model/job/signal_queue.h"
 #include "core/model/job/signal_scope.h"
 #include "core/policy/admit/blocks.h"
-#include "core/policy/admit/forced.h"
 #include "core/policy/admit/permission.h"
-#include "core/policy/admit/restraints.h"
-#include "core/policy/admit/verbs.h"
+#include "core/policy/admit/verbs/forced.h"
+#include "core/policy/admit/verbs/restraints.h"
+#include "core/policy/admit/verbs/verbs.h"
 
 static bool is_owners(const struct request_context *context, const struct job *job)
 {

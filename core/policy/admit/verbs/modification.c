@@ -5,10 +5,10 @@
 #include "core/model/job/spec_fields.h"
 #include "core/model/job/terms.h"
 #include "core/policy/admit/admit.h"
-#include "core/policy/admit/conditions.h"
+#include "core/policy/admit/dependencies/conditions.h"
 #include "core/policy/admit/privilege.h"
-#include "core/policy/admit/restraints.h"
-#include "core/policy/admit/verbs.h"
+#include "core/policy/admit/verbs/restraints.h"
+#include "core/policy/admit/verbs/verbs.h"
 
 static void restate(const struct request_context *context, const struct submission *submission,
                     const struct submit_event *changed)

@@ -2,8 +2,8 @@
  */
 #include "core/policy/admit/admit.h"
 #include "core/policy/admit/privilege.h"
-#include "core/policy/admit/restraints.h"
-#include "core/policy/admit/verbs.h"
+#include "core/policy/admit/verbs/restraints.h"
+#include "core/policy/admit/verbs/verbs.h"
 
 /* What tells a requeue from a retry. */
 struct rerun {

@@ -1,8 +1,8 @@
-#include "core/policy/admit/restraints.h"
+#include "core/policy/admit/verbs/restraints.h"
 
 #include <signal.h>
 
-#include "core/policy/admit/verbs.h"
+#include "core/policy/admit/verbs/verbs.h"
 
 bool restraint_binds(const struct request_context *context, const struct job *job)
 {

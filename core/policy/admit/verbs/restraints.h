@@ -2,8 +2,8 @@
  * What an administrator's hold, suspension or cancellation forbids to the job's owner. The job's
  * status has it as its `restraint`. These functions only judge.
  */
-#ifndef WEIR_CORE_POLICY_ADMIT_RESTRAINTS_H
-#define WEIR_CORE_POLICY_ADMIT_RESTRAINTS_H
+#ifndef WEIR_CORE_POLICY_ADMIT_VERBS_RESTRAINTS_H
+#define WEIR_CORE_POLICY_ADMIT_VERBS_RESTRAINTS_H
 
 #include "core/policy/admit/request_context.h"
 

@@ -5,7 +5,7 @@
 #include "core/model/job/spec_fields.h"
 #include "core/policy/admit/admit.h"
 #include "core/policy/admit/permission.h"
-#include "core/policy/admit/verbs.h"
+#include "core/policy/admit/verbs/verbs.h"
 
 static int check_revisable(const struct request_context *context,
                            const struct submission *submission, struct error *err)

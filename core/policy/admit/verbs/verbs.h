@@ -2,8 +2,8 @@
  * What the files that carry out a request's verb share. Only request_context.c calls into them.
  * Each applies its verb to one target, or changes nothing and says why.
  */
-#ifndef WEIR_CORE_POLICY_ADMIT_VERBS_H
-#define WEIR_CORE_POLICY_ADMIT_VERBS_H
+#ifndef WEIR_CORE_POLICY_ADMIT_VERBS_VERBS_H
+#define WEIR_CORE_POLICY_ADMIT_VERBS_VERBS_H
 
 #include "core/policy/admit/request_context.h"
 

@@ -3,7 +3,7 @@
 #include "core/model/cluster/abilities.h"
 #include "core/policy/rules/devices/cores.h"
 #include "core/policy/rules/devices/gpu_choice.h"
-#include "core/policy/rules/lending.h"
+#include "core/policy/rules/holds/lending.h"
 #include "core/policy/rules/rule.h"
 
 /* One share's grant, while it is charged to a host. */

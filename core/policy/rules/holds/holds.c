@@ -1,8 +1,8 @@
-#include "core/policy/rules/holds.h"
+#include "core/policy/rules/holds/holds.h"
 
 #include "core/model/job/shares.h"
 #include "core/policy/derived/billing.h"
-#include "core/policy/rules/lending.h"
+#include "core/policy/rules/holds/lending.h"
 #include "core/policy/rules/rule_set.h"
 
 /* This rule's data is a struct held_hosts on the scheduler, and a struct holds on a host state. */

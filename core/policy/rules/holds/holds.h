@@ -6,10 +6,10 @@
  * Holds last for one round. The rule clears them when a round begins and lays those of the advance
  * reservations; the round adds the others as it goes. They belong to the scheduler.
  */
-#ifndef WEIR_CORE_POLICY_RULES_HOLDS_H
-#define WEIR_CORE_POLICY_RULES_HOLDS_H
+#ifndef WEIR_CORE_POLICY_RULES_HOLDS_HOLDS_H
+#define WEIR_CORE_POLICY_RULES_HOLDS_HOLDS_H
 
-#include "core/policy/rules/reservations.h"
+#include "core/policy/rules/holds/reservations.h"
 #include "core/policy/rules/rule.h"
 
 struct hold {

@@ -1,4 +1,4 @@
-#include "core/policy/rules/lending.h"
+#include "core/policy/rules/holds/lending.h"
 
 #include "core/model/cluster/abilities.h"
 #include "core/policy/rules/preemption.h"

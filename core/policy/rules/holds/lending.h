@@ -11,10 +11,10 @@
  * A borrower that may outstay its loan gets only what suspending it would free: slots and cores.
  * These functions only judge. schedule/loans.h makes loans and schedule/preempt.h recalls them.
  */
-#ifndef WEIR_CORE_POLICY_RULES_LENDING_H
-#define WEIR_CORE_POLICY_RULES_LENDING_H
+#ifndef WEIR_CORE_POLICY_RULES_HOLDS_LENDING_H
+#define WEIR_CORE_POLICY_RULES_HOLDS_LENDING_H
 
-#include "core/policy/rules/holds.h"
+#include "core/policy/rules/holds/holds.h"
 
 enum {
     SHORT_LOAN = HOUR, /* a job with no longer a run limit can borrow at once, and keeps its loan */

@@ -1,6 +1,6 @@
-#include "core/policy/rules/releases.h"
+#include "core/policy/rules/holds/releases.h"
 
-#include "core/policy/rules/holds.h"
+#include "core/policy/rules/holds/holds.h"
 #include "core/policy/rules/rule_set.h"
 
 struct releases {

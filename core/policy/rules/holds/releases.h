@@ -5,8 +5,8 @@
  * A walk into the future is releases_begin, any number of releases_take, and releases_undo. No job
  * may change during a walk, and the releases that it returns last only until it is undone.
  */
-#ifndef WEIR_CORE_POLICY_RULES_RELEASES_H
-#define WEIR_CORE_POLICY_RULES_RELEASES_H
+#ifndef WEIR_CORE_POLICY_RULES_HOLDS_RELEASES_H
+#define WEIR_CORE_POLICY_RULES_HOLDS_RELEASES_H
 
 #include "core/policy/derived/scheduler_state.h"
 

@@ -1,4 +1,4 @@
-#include "core/policy/rules/reservations.h"
+#include "core/policy/rules/holds/reservations.h"
 
 #include <inttypes.h>
 #include <string.h>

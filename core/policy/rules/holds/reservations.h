@@ -3,8 +3,8 @@
  * week. As a rule, this makes a job wait until its reservation is in force; holds.h keeps others
  * off. Reservations belong to the cluster's state.
  */
-#ifndef WEIR_CORE_POLICY_RULES_RESERVATIONS_H
-#define WEIR_CORE_POLICY_RULES_RESERVATIONS_H
+#ifndef WEIR_CORE_POLICY_RULES_HOLDS_RESERVATIONS_H
+#define WEIR_CORE_POLICY_RULES_HOLDS_RESERVATIONS_H
 
 #include "core/model/cluster/host.h"
 

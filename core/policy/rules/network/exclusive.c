@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "core/policy/rules/lending.h"
+#include "core/policy/rules/holds/lending.h"
 #include "core/policy/rules/rule.h"
 
 static int refuse_type(const struct network *network, const char *type, struct error *err)

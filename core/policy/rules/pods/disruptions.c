@@ -1,4 +1,4 @@
-#include "core/policy/rules/disruptions.h"
+#include "core/policy/rules/pods/disruptions.h"
 
 #include <string.h>
 

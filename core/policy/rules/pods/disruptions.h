@@ -1,6 +1,6 @@
 /* Kubernetes' disruption budgets, which bound how many of a set of pods may be preempted. */
-#ifndef WEIR_CORE_POLICY_RULES_DISRUPTIONS_H
-#define WEIR_CORE_POLICY_RULES_DISRUPTIONS_H
+#ifndef WEIR_CORE_POLICY_RULES_PODS_DISRUPTIONS_H
+#define WEIR_CORE_POLICY_RULES_PODS_DISRUPTIONS_H
 
 #include "core/policy/derived/bucket.h"
 

@@ -1,10 +1,10 @@
-/* Pods go only where their neighbours let them: see core/model/cluster/neighbours.h. */
-#include "core/model/cluster/neighbours.h"
+/* Pods go only where their neighbours let them: see core/model/kubernetes/neighbours.h. */
+#include "core/model/kubernetes/neighbours.h"
 
 #include <string.h>
 
-#include "core/model/cluster/node_rules.h"
 #include "core/model/job/program/tasks.h"
+#include "core/model/kubernetes/node_rules.h"
 #include "core/policy/rules/rule.h"
 
 /* How much of one mark the active jobs have on each host. */

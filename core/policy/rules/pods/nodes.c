@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "core/model/cluster/abilities.h"
-#include "core/model/cluster/node_rules.h"
 #include "core/model/job/program/pod_extras.h"
 #include "core/model/job/program/tasks.h"
+#include "core/model/kubernetes/node_rules.h"
 #include "core/model/language/gpu_request.h"
 #include "core/policy/rules/rule.h"
 

@@ -1,4 +1,4 @@
-#include "core/policy/schedule/budgets.h"
+#include "core/policy/schedule/running/budgets.h"
 
 #include "core/model/cluster/accounts.h"
 #include "core/policy/admit/stop.h"

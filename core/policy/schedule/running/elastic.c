@@ -1,4 +1,4 @@
-#include "core/policy/schedule/elastic.h"
+#include "core/policy/schedule/running/elastic.h"
 
 #include "core/model/cluster/accounts.h"
 #include "core/model/job/gang.h"

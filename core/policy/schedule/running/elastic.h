@@ -2,8 +2,8 @@
  * A resizable job starts with its least slots. It grows into what no pending job can use, a share
  * at a time, and gives those shares back before any job is suspended for their slots.
  */
-#ifndef WEIR_CORE_POLICY_SCHEDULE_ELASTIC_H
-#define WEIR_CORE_POLICY_SCHEDULE_ELASTIC_H
+#ifndef WEIR_CORE_POLICY_SCHEDULE_RUNNING_ELASTIC_H
+#define WEIR_CORE_POLICY_SCHEDULE_RUNNING_ELASTIC_H
 
 #include "core/policy/derived/trial.h"
 

@@ -1,11 +1,11 @@
-#include "core/policy/schedule/maintenance.h"
+#include "core/policy/schedule/running/maintenance.h"
 
 #include <signal.h>
 
 #include "core/policy/admit/stop.h"
 #include "core/policy/derived/billing.h"
-#include "core/policy/rules/reservations.h"
-#include "core/policy/schedule/suspension.h"
+#include "core/policy/rules/holds/reservations.h"
+#include "core/policy/schedule/running/suspension.h"
 
 /* One host of one occurrence. */
 struct clearing {

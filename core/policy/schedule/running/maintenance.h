@@ -3,8 +3,8 @@
  * warned, ended and requeued early enough to have gone by then. Call it after a round in
  * MODE_DISPATCH.
  */
-#ifndef WEIR_CORE_POLICY_SCHEDULE_MAINTENANCE_H
-#define WEIR_CORE_POLICY_SCHEDULE_MAINTENANCE_H
+#ifndef WEIR_CORE_POLICY_SCHEDULE_RUNNING_MAINTENANCE_H
+#define WEIR_CORE_POLICY_SCHEDULE_RUNNING_MAINTENANCE_H
 
 #include "core/policy/derived/scheduler_state.h"
 

@@ -1,10 +1,10 @@
-#include "core/policy/schedule/overload.h"
+#include "core/policy/schedule/running/overload.h"
 
 #include "core/model/language/units.h"
 #include "core/policy/derived/bucket.h"
 #include "core/policy/derived/host_resources.h"
 #include "core/policy/rules/load.h"
-#include "core/policy/schedule/suspension.h"
+#include "core/policy/schedule/running/suspension.h"
 
 /* After a change a host is left alone for this long, so that a report can show the effect. */
 enum { CALM_SECONDS = 5 };

@@ -1,6 +1,6 @@
 /* Suspends jobs on a host whose load is too high, and resumes them when it has fallen. */
-#ifndef WEIR_CORE_POLICY_SCHEDULE_OVERLOAD_H
-#define WEIR_CORE_POLICY_SCHEDULE_OVERLOAD_H
+#ifndef WEIR_CORE_POLICY_SCHEDULE_RUNNING_OVERLOAD_H
+#define WEIR_CORE_POLICY_SCHEDULE_RUNNING_OVERLOAD_H
 
 #include "core/policy/derived/scheduler_state.h"
 

@@ -1,12 +1,12 @@
-#include "core/policy/schedule/resume.h"
+#include "core/policy/schedule/running/resume.h"
 
 #include "core/policy/order/waiting.h"
 #include "core/policy/rules/devices/devices.h"
-#include "core/policy/rules/lending.h"
+#include "core/policy/rules/holds/lending.h"
+#include "core/policy/rules/holds/reservations.h"
 #include "core/policy/rules/preemption.h"
-#include "core/policy/rules/reservations.h"
 #include "core/policy/rules/rule_set.h"
-#include "core/policy/schedule/suspension.h"
+#include "core/policy/schedule/running/suspension.h"
 
 struct job_list {
     struct job **items;

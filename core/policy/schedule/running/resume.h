@@ -2,8 +2,8 @@
  * Suspended jobs and their slots: when such a job gives them up, how they are kept for it once it
  * could run again, and how it gets them back. All but hold_for_suspended need MODE_DISPATCH.
  */
-#ifndef WEIR_CORE_POLICY_SCHEDULE_RESUME_H
-#define WEIR_CORE_POLICY_SCHEDULE_RESUME_H
+#ifndef WEIR_CORE_POLICY_SCHEDULE_RUNNING_RESUME_H
+#define WEIR_CORE_POLICY_SCHEDULE_RUNNING_RESUME_H
 
 #include "core/policy/derived/bucket.h"
 

@@ -1,11 +1,11 @@
-#include "core/policy/schedule/suspension.h"
+#include "core/policy/schedule/running/suspension.h"
 
 #include <signal.h>
 
 #include "core/model/job/signal_scope.h"
 #include "core/policy/admit/stop.h"
 #include "core/policy/order/waiting.h"
-#include "core/policy/rules/lending.h"
+#include "core/policy/rules/holds/lending.h"
 
 bool suspension_ends_job(const struct job *job, enum suspension cause)
 {

@@ -2,8 +2,8 @@
  * Suspends and resumes jobs, with what JOB_CONTROLS and TERMINATE_WHEN make of that, and enforces
  * run windows. All but the first two of these functions emit events, and need MODE_DISPATCH.
  */
-#ifndef WEIR_CORE_POLICY_SCHEDULE_SUSPENSION_H
-#define WEIR_CORE_POLICY_SCHEDULE_SUSPENSION_H
+#ifndef WEIR_CORE_POLICY_SCHEDULE_RUNNING_SUSPENSION_H
+#define WEIR_CORE_POLICY_SCHEDULE_RUNNING_SUSPENSION_H
 
 #include "core/policy/derived/bucket.h"
 

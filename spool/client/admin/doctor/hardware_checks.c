@@ -5,7 +5,7 @@
 #include "core/host/systemd/shelter.h"
 #include "core/model/hardware/hardware.h"
 #include "spool/client/admin/doctor/checks.h"
-#include "spool/client/kick.h"
+#include "spool/client/passes/kick.h"
 
 static const char *memory_verdict(const struct hardware *found, struct pool *pool)
 {

@@ -7,9 +7,9 @@
 
 #include "spool/client/admin/doctor/checks.h"
 #include "spool/client/admin/timer/timer.h"
-#include "spool/client/kick.h"
-#include "spool/client/stall.h"
-#include "spool/client/succession.h"
+#include "spool/client/passes/kick.h"
+#include "spool/client/passes/stall.h"
+#include "spool/client/passes/succession.h"
 #include "spool/store/inbox/floor.h"
 
 struct mode_rule {

@@ -1,7 +1,7 @@
 /* Whether the passes could move to another machine, and whether one is waiting to take them. */
 #include "core/base/bounds.h"
 #include "spool/client/admin/doctor/checks.h"
-#include "spool/client/stall.h"
+#include "spool/client/passes/stall.h"
 #include "spool/store/term/standby_file.h"
 
 static void check_standby(struct doctor *doctor, const char *host)

@@ -7,7 +7,7 @@
 #include "core/model/cluster/abilities.h"
 #include "core/protocol/route.h"
 #include "spool/client/admin/doctor/checks.h"
-#include "spool/client/succession.h"
+#include "spool/client/passes/succession.h"
 
 enum { MOST_AT_ONCE = 128, FAREWELL_MS = 300 };
 

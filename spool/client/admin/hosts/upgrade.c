@@ -3,7 +3,7 @@
 #include <poll.h>
 
 #include "core/base/clock.h"
-#include "spool/client/kick.h"
+#include "spool/client/passes/kick.h"
 #include "spool/store/lock.h"
 
 enum { DISMISSAL_MS = 20 * SECOND_MS, RECHECK_MS = 20 };

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "spool/client/succession.h"
+#include "spool/client/passes/succession.h"
 #include "spool/store/lock.h"
 #include "spool/store/squash.h"
 #include "spool/store/term/standby_file.h"

@@ -4,7 +4,7 @@
 
 #include "core/kube/node.h"
 #include "core/kube/storage.h"
-#include "core/model/cluster/node_rules.h"
+#include "core/model/kubernetes/node_rules.h"
 #include "spool/dispatch/kube/calls.h"
 
 static const struct object *default_class(const struct feed *classes)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "core/kube/node.h"
-#include "core/model/cluster/node_rules.h"
+#include "core/model/kubernetes/node_rules.h"
 #include "spool/dispatch/kube/pod_slots.h"
 
 struct domain_count {

@@ -5,8 +5,8 @@
 #include "core/kube/constraints.h"
 #include "core/kube/node.h"
 #include "core/kube/storage.h"
-#include "core/model/cluster/labels.h"
-#include "core/model/cluster/node_rules.h"
+#include "core/model/kubernetes/labels.h"
+#include "core/model/kubernetes/node_rules.h"
 #include "spool/dispatch/kube/placement/volume_rules.h"
 
 #define HOST_LABEL "kubernetes.io/hostname"

@@ -5,7 +5,7 @@
 #include "core/kube/constraints.h"
 #include "core/kube/node.h"
 #include "core/kube/storage.h"
-#include "core/model/cluster/node_rules.h"
+#include "core/model/kubernetes/node_rules.h"
 #include "spool/dispatch/kube/placement/neighbourhood.h"
 
 enum { NO_LIMIT = 1000000 };

@@ -2,7 +2,7 @@
 #ifndef WEIR_SPOOL_DISPATCH_KUBE_PLACEMENT_VOLUME_RULES_H
 #define WEIR_SPOOL_DISPATCH_KUBE_PLACEMENT_VOLUME_RULES_H
 
-#include "core/model/cluster/neighbours.h"
+#include "core/model/kubernetes/neighbours.h"
 #include "spool/dispatch/kube/placement/claims.h"
 
 /* Appends to a line of node rules, and to a list whose texts lie in `pool`. */

@@ -5,7 +5,7 @@
 #include "core/kube/names.h"
 #include "spool/dispatch/kube/calls.h"
 #include "spool/dispatch/kube/reports/events.h"
-#include "spool/dispatch/kube/workloads/admitted_kinds.h"
+#include "spool/dispatch/kube/workloads/admitted/admitted_kinds.h"
 
 /* Each kind costs the API server one request, so many kinds are swept less often. */
 enum { LEAST_GAP_MS = 10 * SECOND_MS, GAP_PER_KIND_MS = SECOND_MS };

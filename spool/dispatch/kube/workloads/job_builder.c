@@ -9,7 +9,7 @@
 #include "core/kube/pod.h"
 #include "core/model/language/gpu_request.h"
 #include "core/policy/admit/admit.h"
-#include "core/policy/admit/conditions.h"
+#include "core/policy/admit/dependencies/conditions.h"
 #include "core/policy/admit/permission.h"
 #include "core/request/manifest/needs.h"
 #include "spool/dispatch/kube/cluster.h"

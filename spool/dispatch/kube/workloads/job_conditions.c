@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/kube/names.h"
-#include "core/model/cluster/node_rules.h"
+#include "core/model/kubernetes/node_rules.h"
 #include "core/model/language/dependency.h"
 
 enum truth { IS_FALSE, IS_TRUE, IS_OPEN };

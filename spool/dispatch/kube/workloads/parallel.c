@@ -5,7 +5,7 @@
 
 #include "core/kube/names.h"
 #include "core/kube/pod.h"
-#include "core/model/cluster/node_rules.h"
+#include "core/model/kubernetes/node_rules.h"
 #include "core/policy/admit/outcome.h"
 #include "core/request/manifest/parallel_job.h"
 #include "spool/dispatch/kube/calls.h"

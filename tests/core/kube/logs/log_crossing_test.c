@@ -1,4 +1,4 @@
-#include "core/kube/log_crossing.h"
+#include "core/kube/logs/log_crossing.h"
 #include "tests/lib/check.h"
 
 /* Prints a file as a kubelet does: with a stamp before each line but one that it goes on with. */

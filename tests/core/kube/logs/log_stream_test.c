@@ -1,6 +1,6 @@
 #include "core/base/text/value.h"
 #include "core/kube/feed.h"
-#include "core/kube/log_stream.h"
+#include "core/kube/logs/log_stream.h"
 #include "tests/lib/check.h"
 
 enum { FIRST_SECOND = 1800000000, LINES = 40 };

@@ -1,4 +1,4 @@
-#include "spool/dispatch/kube/workloads/admitted.h"
+#include "spool/dispatch/kube/workloads/admitted/admitted.h"
 
 #include <string.h>
 
@@ -8,7 +8,7 @@
 #include "spool/dispatch/kube/calls.h"
 #include "spool/dispatch/kube/cluster.h"
 #include "spool/dispatch/kube/pod_slots.h"
-#include "spool/dispatch/kube/workloads/admitted_kinds.h"
+#include "spool/dispatch/kube/workloads/admitted/admitted_kinds.h"
 #include "spool/dispatch/kube/workloads/batch_jobs.h"
 #include "spool/dispatch/kube/workloads/bindings.h"
 #include "spool/dispatch/kube/workloads/job_builder.h"

@@ -5,8 +5,8 @@
  *
  * A cycle calls admitted_take_in before the commit.
  */
-#ifndef WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_ADMITTED_H
-#define WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_ADMITTED_H
+#ifndef WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_ADMITTED_ADMITTED_H
+#define WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_ADMITTED_ADMITTED_H
 
 #include "spool/dispatch/kube/workloads/workload.h"
 

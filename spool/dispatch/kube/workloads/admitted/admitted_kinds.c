@@ -1,4 +1,4 @@
-#include "spool/dispatch/kube/workloads/admitted_kinds.h"
+#include "spool/dispatch/kube/workloads/admitted/admitted_kinds.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
  * The kinds of object that weir admits in Kueue's way. To add one, give it a row in
  * admitted_kinds.c, a feed in cluster.c, and a rule in the shipped role and admission policy.
  */
-#ifndef WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_ADMITTED_KINDS_H
-#define WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_ADMITTED_KINDS_H
+#ifndef WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_ADMITTED_ADMITTED_KINDS_H
+#define WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_ADMITTED_ADMITTED_KINDS_H
 
 #include "spool/dispatch/kube/cluster.h"
 

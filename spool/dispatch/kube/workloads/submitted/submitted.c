@@ -1,4 +1,4 @@
-#include "spool/dispatch/kube/workloads/submitted.h"
+#include "spool/dispatch/kube/workloads/submitted/submitted.h"
 
 #include <errno.h>
 #include <string.h>
@@ -14,8 +14,8 @@
 #include "spool/dispatch/kube/workloads/bindings.h"
 #include "spool/dispatch/kube/workloads/peers.h"
 #include "spool/dispatch/kube/workloads/runs.h"
-#include "spool/dispatch/kube/workloads/submitted_output.h"
-#include "spool/dispatch/kube/workloads/submitted_pod.h"
+#include "spool/dispatch/kube/workloads/submitted/submitted_output.h"
+#include "spool/dispatch/kube/workloads/submitted/submitted_pod.h"
 #include "spool/dispatch/kube/workloads/workload.h"
 
 enum {

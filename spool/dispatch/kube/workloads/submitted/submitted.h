@@ -5,8 +5,8 @@
  *
  * A cycle calls submitted_release_leftovers after the commit.
  */
-#ifndef WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_SUBMITTED_H
-#define WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_SUBMITTED_H
+#ifndef WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_SUBMITTED_SUBMITTED_H
+#define WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_SUBMITTED_SUBMITTED_H
 
 #include "spool/dispatch/kube/workloads/workload.h"
 

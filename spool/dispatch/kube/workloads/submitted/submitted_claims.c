@@ -1,11 +1,11 @@
-#include "spool/dispatch/kube/workloads/submitted_claims.h"
+#include "spool/dispatch/kube/workloads/submitted/submitted_claims.h"
 
 #include <string.h>
 
 #include "core/kube/constraints.h"
 #include "core/model/job/program/pod_extras.h"
 #include "spool/dispatch/kube/placement/claims.h"
-#include "spool/dispatch/kube/workloads/submitted_pod.h"
+#include "spool/dispatch/kube/workloads/submitted/submitted_pod.h"
 
 /* Returns a pod that has nothing but the claims among the grants. The caller owns it. */
 static json_t *pod_with_claims(const char *grants, struct pool *pool)

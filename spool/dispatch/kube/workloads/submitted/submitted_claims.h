@@ -1,6 +1,6 @@
 /* A submitted job that mounts claims may go only on the nodes that can reach their volumes. */
-#ifndef WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_SUBMITTED_CLAIMS_H
-#define WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_SUBMITTED_CLAIMS_H
+#ifndef WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_SUBMITTED_SUBMITTED_CLAIMS_H
+#define WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_SUBMITTED_SUBMITTED_CLAIMS_H
 
 #include "spool/dispatch/kube/cluster.h"
 

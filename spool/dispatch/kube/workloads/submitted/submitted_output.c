@@ -1,13 +1,13 @@
-#include "spool/dispatch/kube/workloads/submitted_output.h"
+#include "spool/dispatch/kube/workloads/submitted/submitted_output.h"
 
 #include <errno.h>
 #include <string.h>
 
 #include "core/codec/record.h"
-#include "core/kube/output.h"
+#include "core/kube/logs/output.h"
 #include "core/kube/pod.h"
 #include "spool/dispatch/kube/calls.h"
-#include "spool/dispatch/kube/workloads/submitted_pod.h"
+#include "spool/dispatch/kube/workloads/submitted/submitted_pod.h"
 #include "spool/dispatch/start/start.h"
 
 enum { OUTPUT_TRIES = 2 };

@@ -1,6 +1,7 @@
-/* Has the logs of a submitted job's pods copied into its output file: see core/kube/output.h. */
-#ifndef WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_SUBMITTED_OUTPUT_H
-#define WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_SUBMITTED_OUTPUT_H
+/* Has the logs of a submitted job's pods copied into its output file: see core/kube/logs/output.h.
+ */
+#ifndef WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_SUBMITTED_SUBMITTED_OUTPUT_H
+#define WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_SUBMITTED_SUBMITTED_OUTPUT_H
 
 #include "spool/dispatch/kube/workloads/workload.h"
 

@@ -1,4 +1,4 @@
-#include "spool/dispatch/kube/workloads/submitted_pod.h"
+#include "spool/dispatch/kube/workloads/submitted/submitted_pod.h"
 
 #include <string.h>
 
@@ -6,11 +6,11 @@
 #include "core/host/supervisor/steps/shells.h"
 #include "core/kube/job_pod_extras.h"
 #include "core/kube/node.h"
-#include "core/model/cluster/labels.h"
-#include "core/model/cluster/node_rules.h"
 #include "core/model/job/image.h"
 #include "core/model/job/program/pod_extras.h"
 #include "core/model/job/terms.h"
+#include "core/model/kubernetes/labels.h"
+#include "core/model/kubernetes/node_rules.h"
 #include "core/model/language/gpu_request.h"
 #include "core/request/manifest/needs.h"
 #include "spool/dispatch/kube/nodes.h"

@@ -1,6 +1,6 @@
 /* The pods that weir makes for a submitted job: their names, and what is in them. */
-#ifndef WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_SUBMITTED_POD_H
-#define WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_SUBMITTED_POD_H
+#ifndef WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_SUBMITTED_SUBMITTED_POD_H
+#define WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_SUBMITTED_SUBMITTED_POD_H
 
 #include "spool/dispatch/kube/cluster.h"
 
