@@ -37,8 +37,7 @@ struct obstacle {
     const struct job *job;        /* for OBSTACLE_STRICT_ORDER */
 };
 
-/* What a job may take of the slots that are held for others: see core/policy/rules/holds/lending.h.
- */
+/* What a job may take of the slots that are held for others: see rules/holds/lending.h. */
 enum loan { LOAN_NONE, LOAN_SHORT, LOAN_OPEN };
 
 /* The hosts that were chosen for one job. */

@@ -1,5 +1,4 @@
-/* Has the logs of a submitted job's pods copied into its output file: see core/kube/logs/output.h.
- */
+/* Has a submitted job's logs copied into its output file: see core/kube/logs/output.h. */
 #ifndef WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_SUBMITTED_SUBMITTED_OUTPUT_H
 #define WEIR_SPOOL_DISPATCH_KUBE_WORKLOADS_SUBMITTED_SUBMITTED_OUTPUT_H
 
