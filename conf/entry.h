@@ -14,7 +14,8 @@
 #include "core/base/bounds.h"
 #include "core/model/cluster/config.h"
 
-/* With the name of a [hosts] section, the spool's file of the objects of Kueue's in that cluster.
+/*
+ * With the name of a [hosts] section, the spool's file of the objects of Kueue's in that cluster.
  */
 #define KUEUE_MIRROR "kueue."
 

@@ -23,7 +23,8 @@ static const struct option_def options[] = {
     { 0 },
 };
 
-/* They never lie beside weir, where they would hide a real Slurm. Each binary has its own folder.
+/*
+ * They never lie beside weir, where they would hide a real Slurm. Each binary has its own folder.
  */
 static const char *make_slurm_names(struct session *session)
 {

@@ -112,7 +112,8 @@ static void read_status(struct pod_facts *facts, const json_t *status)
     note_begun(facts, json_object_get(status, "initContainerStatuses"));
     note_begun(facts, json_object_get(status, "containerStatuses"));
 
-    /* A kubelet that restarts may refuse a pod that it has run. Only such a pod lists containers.
+    /*
+     * A kubelet that restarts may refuse a pod that it has run. Only such a pod lists containers.
      */
     facts->turned_away = facts->phase == POD_FAILED && !json_path(status, "containerStatuses") &&
                          is_for_lack_of_room(json_path_text(status, "reason"));

@@ -65,7 +65,8 @@ struct console_terms {
 
 #define SCRATCH_VARIABLE "WEIR_SCRATCH"
 
-/* What a host does before and after a job. Its claim keeps this, in case its supervisor is killed.
+/*
+ * What a host does before and after a job. Its claim keeps this, in case its supervisor is killed.
  */
 struct around {
     const char *scratch_dir; /* NULL for the host_dir */

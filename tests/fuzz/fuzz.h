@@ -14,14 +14,16 @@ void fuzz(char *input, size_t length, struct pool *pool);
 #define REQUIRE(condition)                                                                         \
     ((condition) ? (void)0 : panic("%s:%d: %s", __FILE__, __LINE__, #condition))
 
-/* Turns each line into a record with a right checksum. A line that starts with "!" stays as it is.
+/*
+ * Turns each line into a record with a right checksum. A line that starts with "!" stays as it is.
  */
 void fuzz_add_records(struct buf *out, const char *lines, size_t length);
 
 /* A directory that is removed at exit, and a file in it. */
 const char *fuzz_directory(void);
 void fuzz_write(const char *name, const struct buf *content);
-/* Makes these files there, once, for a reader that asks whether a file exists before it reads it.
+/*
+ * Makes these files there, once, for a reader that asks whether a file exists before it reads it.
  */
 void fuzz_make_empty(const char *files, struct pool *pool);
 

@@ -65,7 +65,8 @@ static const char *start_of(const struct job_row *row, struct pool *pool)
     return job_is_finished(row->job) ? "None" : "Unknown";
 }
 
-/* A script that was ended for any reason counts as cancelled, and a job that is ending as running.
+/*
+ * A script that was ended for any reason counts as cancelled, and a job that is ending as running.
  */
 static enum slurm_state step_state(const struct job_row *row)
 {

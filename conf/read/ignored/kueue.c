@@ -1,4 +1,5 @@
-/* Kueue's fields, by what ignoring them changes. The scopes are the kinds, and "kind" for a kind.
+/*
+ * Kueue's fields, by what ignoring them changes. The scopes are the kinds, and "kind" for a kind.
  */
 #include "conf/read/ignored/ignored.h"
 

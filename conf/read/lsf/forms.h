@@ -13,7 +13,8 @@ struct lsf_field {
     const char *value;
     struct lsf_place place;
     bool taken; /* it has been given its effect, or a note of its own */
-    /* What ignoring it changes, where other keys decide that; if it is taken, what is still lost.
+    /*
+     * What ignoring it changes, where other keys decide that; if it is taken, what is still lost.
      */
     const struct key_class *row;
 };

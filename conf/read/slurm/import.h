@@ -15,7 +15,8 @@ struct slurm_pair {
     const char *file;
     int64_t line;
     bool taken; /* it has been given its effect, or a note of its own */
-    /* What ignoring it changes, where other keys decide that; if it is taken, what is still lost.
+    /*
+     * What ignoring it changes, where other keys decide that; if it is taken, what is still lost.
      */
     const struct key_class *row;
 };

@@ -4,7 +4,8 @@
 
 #include "core/host/agent/context.h"
 
-/* Returns NULL if the pass has been told nothing of the run. Telling it of another may move this.
+/*
+ * Returns NULL if the pass has been told nothing of the run. Telling it of another may move this.
  */
 struct told *told_find(const struct agent *agent, struct run_key key);
 size_t told_count_running(const struct agent *agent);

@@ -136,7 +136,8 @@ void scratch_mend(struct scratch *scratch, const struct start *start)
          claims_file_is_at(scratch->lock, scratch->folder, scratch->lock_name)))
         return;
 
-    /* A scratch_dir may be open to all, so the name of a root that has gone may be another's now.
+    /*
+     * A scratch_dir may be open to all, so the name of a root that has gone may be another's now.
      */
     struct pool pool = { 0 };
     struct stat root;

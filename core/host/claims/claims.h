@@ -90,7 +90,8 @@ struct claim_path claim_path(const char *folder, struct run_key key);
 int claim_read(const struct claims *claims, const char *folder, struct run_key key,
                struct run_claim *claim, struct pool *pool, struct error *err);
 
-/* Reads the claim that a process holds. It does not exist unless that is a supervisor of our user.
+/*
+ * Reads the claim that a process holds. It does not exist unless that is a supervisor of our user.
  */
 void claim_read_held(int64_t pid, struct run_claim *claim, struct pool *pool);
 

@@ -4,7 +4,8 @@
 
 #include "core/base/files/file.h"
 
-/* The number follows the token in the lock file, so it needs no new block on a disk that is full.
+/*
+ * The number follows the token in the lock file, so it needs no new block on a disk that is full.
  */
 enum { TERM_OFFSET = 8, TERM_BYTES = 20 };
 

@@ -133,7 +133,8 @@ static void add_nvidia_gpus(struct builder *builder)
     buf_free(&renumbered);
 }
 
-/* ROCm finds every GPU that it may open, as on the host, so the job's variables hold as they are.
+/*
+ * ROCm finds every GPU that it may open, as on the host, so the job's variables hold as they are.
  */
 static void add_podman_gpus(struct builder *builder)
 {

@@ -106,7 +106,8 @@ static int report_missing(const char *path, struct error *err)
     return error_sys(err, "cannot open %s", path);
 }
 
-/* A link stands for its file. One to a directory is followed only where it was named: it may loop.
+/*
+ * A link stands for its file. One to a directory is followed only where it was named: it may loop.
  */
 static int add_path(struct packer *packer, const char *path, const char *inner, bool is_named,
                     struct error *err)

@@ -29,7 +29,8 @@ static bool is_reserved(struct presence *presence)
     return false;
 }
 
-/* If the file has been removed, the holders of its successor are unknown, and lingering must stay.
+/*
+ * If the file has been removed, the holders of its successor are unknown, and lingering must stay.
  */
 enum lingering lingering_of(struct presence *presence)
 {

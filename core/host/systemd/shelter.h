@@ -12,7 +12,8 @@
 
 #include "core/host/systemd/logout_risk.h"
 
-/* It starts zeroed. Its texts lie in its pool, and its hold on the user lasts as the process does.
+/*
+ * It starts zeroed. Its texts lie in its pool, and its hold on the user lasts as the process does.
  */
 struct shelter {
     struct pool pool;

@@ -26,7 +26,8 @@ int cluster_converge(const struct deploy_plan *plan, const struct deploy_kit *ki
 int cluster_remove(const char *namespace, const char *name, const struct deploy_kit *kit,
                    struct buf *said, struct error *err);
 
-/* Applies all that a cluster needs for a pass to schedule its pods, but for a binding of the role.
+/*
+ * Applies all that a cluster needs for a pass to schedule its pods, but for a binding of the role.
  */
 int definitions_apply(const struct deploy_kit *kit, struct buf *said, struct error *err);
 

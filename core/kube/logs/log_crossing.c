@@ -16,7 +16,8 @@ static const char *past_stamp(const char *line, const char *end)
     return blank ? blank + 1 : NULL;
 }
 
-/* The stream was read before the opening, so it can have nothing after a file that is still short.
+/*
+ * The stream was read before the opening, so it can have nothing after a file that is still short.
  */
 static const char *find_unstamped(const struct buf *stream, const char *text, const char *end,
                                   bool is_whole_file, bool *is_doubtful)

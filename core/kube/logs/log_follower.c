@@ -179,7 +179,8 @@ static int outcome_of(const struct log_reading *reading, struct error *err)
     return -1;
 }
 
-/* The first stream is passed on as it comes. What it has given is kept, for when it is read again.
+/*
+ * The first stream is passed on as it comes. What it has given is kept, for when it is read again.
  */
 static int copy_small(struct log_follower *follower, int fd, struct error *err)
 {

@@ -32,7 +32,8 @@ struct log_stream {
 struct log_stream log_stream_from(struct log_position position);
 /* Returns the epoch second from which to ask for the log; 0 for all of it. */
 int64_t log_since(const struct log_position *position);
-/* Returns the stamp of the line that `text` begins with; 0 if it has none, or only a part of one.
+/*
+ * Returns the stamp of the line that `text` begins with; 0 if it has none, or only a part of one.
  */
 int64_t log_first_stamp(const char *text, size_t length);
 /* Appends what is new to `out`. */

@@ -44,7 +44,8 @@ bool host_is_measured(const struct host *host);
 bool host_is_on_demand(const struct host *host);
 /* Whether it is switched on, and is not known to be unreachable. */
 bool host_is_up(const struct host *host);
-/* Whether it is not up, but a wake may bring it up. Silence is not death, so it must have no job.
+/*
+ * Whether it is not up, but a wake may bring it up. Silence is not death, so it must have no job.
  */
 bool host_is_dormant(const struct host *host);
 bool host_is_waking(const struct host *host);

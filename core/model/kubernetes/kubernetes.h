@@ -33,7 +33,8 @@ struct kube_placement {
     bool preempts;          /* it may end pods of its queue that have a lower one */
 };
 
-/* What a submitted manifest's pods ask for that bears on where they go. It is a part of the shape.
+/*
+ * What a submitted manifest's pods ask for that bears on where they go. It is a part of the shape.
  */
 struct pod_wishes {
     const char *grants;      /* that they need, between blanks: see pod_extras.h */

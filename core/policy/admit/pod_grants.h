@@ -1,4 +1,5 @@
-/* Refuses a manifest that asks more of its pods than any Kubernetes cluster that it may use grants.
+/*
+ * Refuses a manifest that asks more of its pods than any Kubernetes cluster that it may use grants.
  */
 #ifndef WEIR_CORE_POLICY_ADMIT_POD_GRANTS_H
 #define WEIR_CORE_POLICY_ADMIT_POD_GRANTS_H

@@ -7,7 +7,8 @@
 
 extern const struct attribute host_attributes[];
 
-/* A load index as the host reported it, or another resource as select[] sees it: a real or a text.
+/*
+ * A load index as the host reported it, or another resource as select[] sees it: a real or a text.
  */
 struct cell host_resource(struct view *view, const struct host *host, const char *name);
 

@@ -51,7 +51,8 @@ struct host_selector {
     bool with_reserved;                    /* as for cohorts_make */
 };
 
-/* They come in the order of their names. A host that is gone from the configuration may have jobs.
+/*
+ * They come in the order of their names. A host that is gone from the configuration may have jobs.
  */
 struct host_summaries select_hosts(struct view *view, const struct host_selector *selector);
 /* The first word that names no host and no group, or NULL. Any view will do. */

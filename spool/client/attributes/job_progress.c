@@ -51,7 +51,8 @@ double job_cpu_use(struct view *view, const struct job *job, struct pool *pool)
     if (!job_is_active(job) || !job_sample(view, job, &sample, pool))
         return -1;
 
-    /* A sample is a few seconds old, so it is held against the time that the job had had by then.
+    /*
+     * A sample is a few seconds old, so it is held against the time that the job had had by then.
      */
     const int64_t run = job_run_time(job, min64(view->samples_file.at, view->cluster->now));
     return (double)sample.cpu_ms / SECOND_MS / (double)(max64(run, 1) * job_slots(job));

@@ -17,7 +17,8 @@ struct user_summary {
 struct user_summary user_summary_of(struct cluster *cluster, const struct cohorts *cohorts,
                                     const char *name);
 
-/* The caller, the owners of the cohorts and the configured users and groups: sorted, with repeats.
+/*
+ * The caller, the owners of the cohorts and the configured users and groups: sorted, with repeats.
  */
 struct words known_user_names(struct cluster *cluster, const struct cohorts *cohorts);
 /* Whether this machine has a user or a group of this name. */

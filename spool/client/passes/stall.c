@@ -116,7 +116,8 @@ static struct stall examine_timer(struct cluster *cluster, struct pool *pool)
     if (kick_is_possible(cluster))
         return (struct stall){ .kind = STALL_NONE };
 
-    /* Nothing on the other machine starts a dispatcher for a personal spool's work from this one.
+    /*
+     * Nothing on the other machine starts a dispatcher for a personal spool's work from this one.
      */
     struct error why;
     if (!cluster->spool.facts.shared && cluster->config.cluster.kick &&

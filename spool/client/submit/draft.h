@@ -19,7 +19,8 @@ int draft_inherit(struct cluster *cluster, struct job_draft *draft);
 /* Settles the draft, runs the site's hooks, warns, makes the request, and checks its form. */
 int draft_finish(struct cluster *cluster, struct job_draft *draft, struct request *request);
 
-/* Two steps of draft_finish, which a modification takes too. The first applies the cluster's units.
+/*
+ * Two steps of draft_finish, which a modification takes too. The first applies the cluster's units.
  */
 int draft_settle(struct cluster *cluster, struct job_draft *draft);
 /* Names what was asked for and will have no effect. */

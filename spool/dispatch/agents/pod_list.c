@@ -11,7 +11,8 @@
 
 enum { POD_LIST_MS = 10 * SECOND_MS };
 
-/* A question to Kubernetes, about the pods of a selector or about one pod. Times are on clock_ms.
+/*
+ * A question to Kubernetes, about the pods of a selector or about one pod. Times are on clock_ms.
  */
 struct pod_list {
     char *name; /* of the section, or of the host */

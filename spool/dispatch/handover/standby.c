@@ -20,7 +20,8 @@ enum {
     LOOK_MS = SECOND_MS,
     RETRY_MS = 5 * SECOND_MS,
     RELOAD_MS = 10 * SECOND_MS,
-    /* After an outage of the file server every heartbeat is old, and gets so many looks to recover.
+    /*
+     * After an outage of the file server every heartbeat is old, and gets so many looks to recover.
      */
     OVERDUE_LOOKS = 3,
     /* A lock that is free shows a death only if the heartbeat agrees. */

@@ -1,4 +1,5 @@
-/* Nothing in a backup is trusted. Only folders and regular files are made, so none leads outside.
+/*
+ * Nothing in a backup is trusted. Only folders and regular files are made, so none leads outside.
  */
 #include <inttypes.h>
 #include <libdeflate.h>

@@ -25,7 +25,8 @@ struct restore {
 /* Makes the staging folder. Finish with restore_close, after a failure too. */
 int restore_begin(struct restore *restore, const char *target, const struct identity *owner,
                   bool force, struct error *err);
-/* Makes the rest of the backup a spool of this host in the staging folder, and acts as its owner.
+/*
+ * Makes the rest of the backup a spool of this host in the staging folder, and acts as its owner.
  */
 int restore_unpack(struct restore *restore, struct backup_reader *reader, struct error *err);
 /* Syncs the spool and gives it its name. */

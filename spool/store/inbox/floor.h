@@ -34,7 +34,8 @@ int floor_read_again(struct floor_reader *reader, struct floor *floor, struct er
 int floor_read_for_certain(struct floor_reader *reader, struct floor *floor, struct error *err);
 
 int floor_write(const struct spool *spool, const struct floor *floor, struct error *err);
-/* Writes it without the sync, which is enough while the requests below it are still in the inbox.
+/*
+ * Writes it without the sync, which is enough while the requests below it are still in the inbox.
  */
 int floor_announce(const struct spool *spool, const struct floor *floor, struct error *err);
 

@@ -33,7 +33,8 @@ enum { INBOX_REACH = 100000 };
 /* Queues a request durably, filling in its identity. A submission's number is its id. */
 int inbox_drop(const struct spool *spool, struct request *request, int64_t *number,
                struct error *err);
-/* Its two halves. After the first a pass can see it, and after the second it may be acknowledged.
+/*
+ * Its two halves. After the first a pass can see it, and after the second it may be acknowledged.
  */
 int inbox_link(const struct spool *spool, struct request *request, int64_t *number,
                struct error *err);

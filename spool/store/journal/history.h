@@ -39,7 +39,8 @@ struct history_range {
 /* What it is given lasts only for the call. */
 typedef void history_visitor(void *context, const struct job_history *history);
 
-/* Visits each job once: as they leave the live state, oldest first, and then the live ones by id.
+/*
+ * Visits each job once: as they leave the live state, oldest first, and then the live ones by id.
  */
 int history_walk(const struct spool *spool, struct history_range range, history_visitor *visit,
                  void *context, struct error *err);

@@ -169,7 +169,8 @@ int journal_rotate(const struct journal *journal, struct state *state,
     if (write_segment(&opening, state, retention, err) < 0)
         return -1;
 
-    /* Waiters on other machines watch only the old segment. They look further in any case, later.
+    /*
+     * Waiters on other machines watch only the old segment. They look further in any case, later.
      */
     (void)futimens(journal->fd, NULL);
     return 0;

@@ -1,4 +1,5 @@
-/* Requests to run jobs again: a requeue takes any that has started, and a retry those that failed.
+/*
+ * Requests to run jobs again: a requeue takes any that has started, and a retry those that failed.
  */
 #include "core/policy/admit/admit.h"
 #include "core/policy/admit/privilege.h"

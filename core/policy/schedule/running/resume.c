@@ -129,7 +129,8 @@ static bool must_make_way(const struct job *other, const struct job *suspended)
            !reservation_of(bucket->scheduler, job_bucket(other)->shape);
 }
 
-/* Preempts those that must make way for the job, if that is enough, and only those that it needs.
+/*
+ * Preempts those that must make way for the job, if that is enough, and only those that it needs.
  */
 static void make_room(struct scheduler *scheduler, const struct job *job)
 {

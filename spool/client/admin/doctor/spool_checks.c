@@ -18,7 +18,8 @@ struct mode_rule {
 
 enum exposure { OPEN_FOLDER, OPEN_FILE, CLOSED_FOLDER, CLOSED_FILE, TOP, INBOX };
 
-/* The first rule is for a personal spool, whose top folder hides the rest; the second for a shared.
+/*
+ * The first rule is for a personal spool, whose top folder hides the rest; the second for a shared.
  */
 static const struct mode_rule rules[][2] = {
     [OPEN_FOLDER] = { { 0700, 0 }, { 0755, 0022 } },

@@ -40,7 +40,8 @@ int binary_check_place(const struct binary_location *location, struct error *err
 
 /* Reads this program. */
 int binary_load(struct cluster *cluster, struct binary *binary);
-/* Looks for the last word of `agent`, a line for the login shell; NULL is the host's own setting.
+/*
+ * Looks for the last word of `agent`, a line for the login shell; NULL is the host's own setting.
  */
 int binary_find(struct cluster *cluster, const struct binary *binary, const struct host_conf *conf,
                 const char *agent, struct binary_location *location);

@@ -192,7 +192,8 @@ bool claims_fit(struct kube_cluster *kube, const struct pod_claims *claims,
     return true;
 }
 
-/* Kubernetes' own controller completes the binding, or undoes it if the claim gets another volume.
+/*
+ * Kubernetes' own controller completes the binding, or undoes it if the claim gets another volume.
  */
 static void promise(struct kube_cluster *kube, const struct pod_claim *claim)
 {

@@ -80,7 +80,8 @@ static void add_counted(struct rule_maker *maker, struct neighbour_rule rule,
     add(maker, rule);
 }
 
-/* A spread is among the nodes that have the labels of all the pod's spreads, and that it selects.
+/*
+ * A spread is among the nodes that have the labels of all the pod's spreads, and that it selects.
  */
 static void bound_spread(struct rule_maker *maker, const struct pod_terms *terms,
                          const json_t *constraint, struct neighbour_rule *rule)

@@ -128,7 +128,8 @@ static int64_t attachment_limit(const struct feed *csi_nodes, const struct objec
     return NO_LIMIT;
 }
 
-/* A volume is attached to a node once, however many pods use it. The pod's own count as its mark.
+/*
+ * A volume is attached to a node once, however many pods use it. The pod's own count as its mark.
  */
 static void count_attached(const struct volume_ruler *ruler, const char *driver,
                            struct domain_counts *counts)

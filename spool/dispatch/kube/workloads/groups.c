@@ -169,7 +169,8 @@ static int64_t least_of(struct job_builder *builder, const struct waiting_group 
     return (int64_t)group->pods.count;
 }
 
-/* A Job makes no pods in place of those that have succeeded, so its last ones cannot wait for more.
+/*
+ * A Job makes no pods in place of those that have succeeded, so its last ones cannot wait for more.
  */
 static int64_t most_to_come(struct kube_cluster *kube, const struct waiting_group *group)
 {
