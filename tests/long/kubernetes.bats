@@ -360,7 +360,7 @@ pods_agree_with_jobs() {
     # Each part ends within a line, and so do most of the kubelet's files.
     # shellcheck disable=SC2016 # the job expands these
     local script='sleep 3; for i in $(seq 10 55); do seq ${i}0000 ${i}9999 | sed "s/.*/&&&&&&&&/;s/.*/&&&/"
-        printf part; sleep 1; done; sleep 600'
+        printf part; sleep 1; done; echo; sleep 600'
     weir submit --image busybox -oo out sh -c "$script"
     streams() { pgrep -fc "^/bin/bash $PWD/kubectl.sh .*follow=true"; }
     at_least() { (($("${@:2}") >= $1)); }
