@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -78,17 +79,14 @@ static bool remove_entry(struct removal *removal, int parent, const char *name, 
     return unlinkat(parent, name, AT_REMOVEDIR) == 0;
 }
 
-bool removal_run(int parent, const char *name)
+void removal_run(int parent, const char *name)
 {
     struct stat info;
     if (fstat(parent, &info) < 0)
-        return false;
+        return;
 
     struct removal removal = { .device = info.st_dev, .top = -1 };
-    do {
+    do
         removal.has_moved = false;
-        if (remove_entry(&removal, parent, name, 0))
-            return true;
-    } while (removal.has_moved);
-    return false;
+    while (!remove_entry(&removal, parent, name, 0) && removal.has_moved);
 }

@@ -5,9 +5,7 @@
 #ifndef WEIR_CORE_HOST_AROUND_REMOVAL_H
 #define WEIR_CORE_HOST_AROUND_REMOVAL_H
 
-#include <stdbool.h>
-
-/* Removes all that it can of `name` in the open folder `parent`. Returns whether it has gone. */
-bool removal_run(int parent, const char *name);
+/* Removes all that it can of `name` in the open folder `parent`. */
+void removal_run(int parent, const char *name);
 
 #endif

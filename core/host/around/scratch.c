@@ -1,18 +1,18 @@
 #include "core/host/around/scratch.h"
 
 #include <errno.h>
+#include <libdeflate.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/files/file.h"
-#include "core/base/files/filelock.h"
 #include "core/base/processes/process.h"
 #include "core/host/around/removal.h"
 #include "core/host/claims/host_root.h"
 
-#define LOCK_SUFFIX ".lock"
+#define LOCK_PATH "../scratch.lock" /* from the folder */
 
 struct run_name scratch_name(struct run_key key)
 {
@@ -35,7 +35,6 @@ static struct scratch scratch_in(const char *folder, const char *name, struct po
     return (struct scratch){
         .path = path_join(pool, folder, name),
         .name = pool_text(pool, name),
-        .lock_name = pool_printf(pool, "%s" LOCK_SUFFIX, name),
         .folder = -1,
         .lock = -1,
     };
@@ -73,18 +72,36 @@ static int open_folder(struct scratch *scratch, struct error *err)
     return 0;
 }
 
-/* Whoever removes the directory holds the lock alone meanwhile, and removes its file last. */
+/* It is touched, since cleaners of temporary files go by age. */
+static int open_lock(struct scratch *scratch, struct error *err)
+{
+    scratch->lock =
+        file_open(scratch->folder, LOCK_PATH, O_RDWR | O_CREAT, CLAIMS_RECORD_MODE, err);
+    if (scratch->lock < 0)
+        return -1;
+    return futimens(scratch->lock, NULL) < 0 ? error_sys(err, "cannot touch its lock") : 0;
+}
+
+/* If two names have the same byte, the removal of one is only left to a sweep. */
+static struct flock byte_of(const char *name, short type)
+{
+    return (struct flock){ .l_type = type,
+                           .l_start = libdeflate_crc32(0, name, strlen(name)),
+                           .l_len = 1 };
+}
+
+static int lock_byte(const struct scratch *scratch, int command, short type)
+{
+    const struct flock byte = byte_of(scratch->name, type);
+    return fcntl(scratch->lock, command, &byte);
+}
+
+/* Whoever removes the directory holds the lock alone meanwhile. */
 static int hold(struct scratch *scratch, struct error *err)
 {
-    do {
-        file_close(&scratch->lock);
-        scratch->lock = file_open(scratch->folder, scratch->lock_name, O_RDWR | O_CREAT, 0600, err);
-        if (scratch->lock < 0)
-            return -1;
-        if (fcntl(scratch->lock, F_OFD_SETLKW, &(struct flock){ .l_type = F_RDLCK }) < 0)
-            return error_sys(err, "cannot lock %s", scratch->lock_name);
-    } while (!claims_file_is_at(scratch->lock, scratch->folder, scratch->lock_name));
-    return 0;
+    if (open_lock(scratch, err) < 0)
+        return -1;
+    return lock_byte(scratch, F_OFD_SETLKW, F_RDLCK) < 0 ? error_sys(err, "cannot lock it") : 0;
 }
 
 static int make_directory(const struct scratch *scratch, const struct start *owner,
@@ -131,9 +148,8 @@ int scratch_inherit(struct scratch *scratch, const struct claims *claims, struct
 
 void scratch_mend(struct scratch *scratch, const struct start *start)
 {
-    if (!scratch->is_held ||
-        (file_exists(AT_FDCWD, scratch->path) &&
-         claims_file_is_at(scratch->lock, scratch->folder, scratch->lock_name)))
+    if (!scratch->is_held || (file_exists(AT_FDCWD, scratch->path) &&
+                              claims_file_is_at(scratch->lock, scratch->folder, LOCK_PATH)))
         return;
 
     /*
@@ -159,29 +175,25 @@ void scratch_mend(struct scratch *scratch, const struct start *start)
 /* Of several that leave at once, each unlocks first, so that one is sure to find itself alone. */
 static bool take_alone(const struct scratch *scratch)
 {
-    return fcntl(scratch->lock, F_OFD_SETLK, &(struct flock){ .l_type = F_UNLCK }) == 0 &&
-           file_lock(scratch->lock, BY_FCNTL, false) == 0 &&
-           claims_file_is_at(scratch->lock, scratch->folder, scratch->lock_name);
+    return lock_byte(scratch, F_OFD_SETLK, F_UNLCK) == 0 &&
+           lock_byte(scratch, F_OFD_SETLK, F_WRLCK) == 0 &&
+           claims_file_is_at(scratch->lock, scratch->folder, LOCK_PATH);
 }
 
 bool scratch_leave(struct scratch *scratch)
 {
     if (!scratch->is_held)
         return false;
-
-    if (take_alone(scratch)) {
-        if (unlinkat(scratch->folder, scratch->name, AT_REMOVEDIR) < 0 && errno != ENOENT)
-            return true;
-        (void)unlinkat(scratch->folder, scratch->lock_name, 0);
-    }
+    if (take_alone(scratch) && unlinkat(scratch->folder, scratch->name, AT_REMOVEDIR) < 0 &&
+        errno != ENOENT)
+        return true;
     let_go(scratch);
     return false;
 }
 
 void scratch_remove(struct scratch *scratch)
 {
-    if (removal_run(scratch->folder, scratch->name))
-        (void)unlinkat(scratch->folder, scratch->lock_name, 0);
+    removal_run(scratch->folder, scratch->name);
     let_go(scratch);
 }
 
@@ -196,11 +208,8 @@ static int remove_leftovers(const void *context, struct error *err)
     struct pool pool = { 0 };
     for (size_t i = 0; i < leftovers->names.count; i++) {
         struct scratch scratch = scratch_in(leftovers->folder, leftovers->names.items[i], &pool);
-        if (open_folder(&scratch, err) == 0)
-            scratch.lock =
-                file_open(scratch.folder, scratch.lock_name, O_RDWR | O_CREAT, 0600, err);
-
-        if (scratch.lock >= 0 && take_alone(&scratch))
+        if (open_folder(&scratch, err) == 0 && open_lock(&scratch, err) == 0 &&
+            take_alone(&scratch))
             scratch_remove(&scratch);
         let_go(&scratch);
     }
@@ -208,21 +217,26 @@ static int remove_leftovers(const void *context, struct error *err)
     return 0;
 }
 
-/* After a power failure, either of a directory and its lock may be there without the other. */
+static bool is_in_use(int lock, const char *name)
+{
+    struct flock byte = byte_of(name, F_WRLCK);
+    return fcntl(lock, F_OFD_GETLK, &byte) == 0 && byte.l_type != F_UNLCK;
+}
+
 static void find_leftovers(struct leftovers *leftovers, const struct words *spared,
                            struct pool *pool)
 {
-    struct words entries = { 0 };
-    (void)file_list(AT_FDCWD, leftovers->folder, &entries, pool, &(struct error){ 0 });
+    struct words names = { 0 };
+    (void)file_list(AT_FDCWD, leftovers->folder, &names, pool, &(struct error){ 0 });
 
-    for (size_t i = 0; i < entries.count; i++) {
-        const char *name = text_replace(entries.items[i], LOCK_SUFFIX, "", pool);
+    int lock = open(path_join(pool, leftovers->folder, LOCK_PATH), O_RDONLY | O_CLOEXEC);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
         if (run_key_parse(&(struct run_key){ 0 }, name) && !words_have(spared, name) &&
-            !words_have(&leftovers->names, name) &&
-            !file_is_locked(AT_FDCWD,
-                            pool_printf(pool, "%s/%s" LOCK_SUFFIX, leftovers->folder, name)))
+            !(lock >= 0 && is_in_use(lock, name)))
             words_add(&leftovers->names, pool, name);
     }
+    file_close(&lock);
 }
 
 /* What a failure leaves is found again by the next sweep. */

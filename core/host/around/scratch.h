@@ -3,8 +3,8 @@
  * nobody can make, block or replace it. KEY is that of the job's first share, so the path is the
  * same on all its hosts, and the shares on one host have one directory between them.
  *
- * Each supervisor that uses it holds a shared lock on KEY.lock. The last to leave removes it, and
- * a sweep removes those whose supervisors were killed.
+ * Each supervisor that uses it holds a shared lock on KEY's byte of BASE/weir-UID/scratch.lock. The
+ * last to leave removes it, and a sweep removes those whose supervisors were killed.
  *
  * Call scratch_make, scratch_mend now and then, and at the end scratch_leave; and scratch_remove if
  * that asks for it. The texts lie in the pool that is given.
@@ -16,7 +16,7 @@
 
 /* A zeroed one is not held. */
 struct scratch {
-    const char *path, *name, *lock_name;
+    const char *path, *name;
     bool is_held;
     int folder, lock; /* while it is held */
 };
