@@ -75,7 +75,7 @@ struct scheduler {
 
     /* Jobs. */
     VEC(struct lane *) lanes;
-    struct map piles; /* by their keys */
+    struct map piles; /* the latest, by their keys */
     struct idmap lane_by_shape, lane_by_spec, pile_by_amendment, refused_sizes;
     struct idmap watchers; /* from a job's id to the first condition that names it */
     VEC(struct waiting *) stale, timed;

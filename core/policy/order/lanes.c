@@ -6,6 +6,13 @@
 #include "core/policy/derived/queue_state.h"
 #include "core/policy/order/buckets.h"
 
+/*
+ * Where no two jobs are alike, a table of all piles would outgrow the processor's cache and find
+ * nothing. So it begins afresh at this size. A size that comes again then gets a second pile, which
+ * takes its own place in the lane.
+ */
+enum { MOST_KNOWN_PILES = 12000 };
+
 static bool waiting_before(const void *a, const void *b)
 {
     return submission_compare_places(((const struct waiting *)a)->submission,
@@ -91,6 +98,8 @@ struct pile *pile_of(struct scheduler *scheduler, const struct spec *spec,
     if (pile)
         return pile;
 
+    if (scheduler->piles.count == MOST_KNOWN_PILES)
+        map_free(&scheduler->piles);
     pile = pool_alloc(&scheduler->pool, sizeof *pile);
     pile->key = key;
     pile->ready = (struct heap){ waiting_before, waiting_moved, &scheduler->pool };
