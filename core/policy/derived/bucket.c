@@ -47,7 +47,8 @@ int64_t expected_end(const struct job *job, int64_t now)
 
     int64_t end = job_counted_from(job) + bucket->bound;
     /* An estimate that has been overrun says nothing any more. */
-    if (!bucket->bound || job_clock_is_stopped(job) || (end <= now && !bucket->terms.run_limit))
+    const bool is_stopped = job_clock_is_stopped(job) || job->allocation->yielded;
+    if (!bucket->bound || is_stopped || (end <= now && !bucket->terms.run_limit))
         end = UNKNOWN_END + status->started;
     if (bucket->shape->deadline)
         end = min64(end, bucket->shape->deadline);

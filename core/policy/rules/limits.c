@@ -5,6 +5,7 @@
 #include "core/policy/rules/holds/lending.h"
 #include "core/policy/rules/holds/releases.h"
 #include "core/policy/rules/limit.h"
+#include "core/policy/rules/preemption.h"
 #include "core/policy/rules/rule.h"
 
 /* What one set of consumers uses under one limit. */
@@ -264,26 +265,34 @@ static bool would_delay(struct bucket *bucket, const struct account *account)
            !(fits_beside || ends_in_time || is_lent);
 }
 
-static struct obstacle find_obstacle(struct bucket *bucket)
+/* An account that is kept for a job ahead, which this one would put off; or NULL. */
+static const struct account *kept_account(struct bucket *bucket)
 {
-    int64_t round = bucket->scheduler->round;
-    struct account *full = full_account(bucket);
-    if (full) {
-        if (full->round != round && bucket->terms.queue->backfill != BACKFILL_GREEDY) {
-            full->round = round;
-            full->first_job = bucket_first(bucket);
-        }
-        return obstacle_of(bucket, full);
-    }
-
     const struct accounts accounts = accounts_of(bucket);
     for (size_t i = 0; i < accounts.count; i++) {
         const struct account *account = accounts.items[i];
-        if (account->round == round && job_is_pending(account->first_job) &&
-            would_delay(bucket, account))
-            return (struct obstacle){ .kind = OBSTACLE_LIMIT_RESERVED, .subject = account };
+        if (account->round == bucket->scheduler->round && job_is_pending(account->first_job) &&
+            account->first_job != bucket_first(bucket) && would_delay(bucket, account))
+            return account;
     }
-    return (struct obstacle){ .kind = OBSTACLE_NONE };
+    return NULL;
+}
+
+static struct obstacle find_obstacle(struct bucket *bucket)
+{
+    const int64_t round = bucket->scheduler->round;
+    struct account *full = full_account(bucket);
+    if (full && full->round != round && bucket->terms.queue->backfill != BACKFILL_GREEDY) {
+        full->round = round;
+        full->first_job = bucket_first(bucket);
+    }
+
+    /* A job must not preempt for what it would then have to leave to another. */
+    const struct obstacle obstacle = full ? obstacle_of(bucket, full) : (struct obstacle){ 0 };
+    const bool may_go_on =
+        !full || (obstacle.yields_to_preemption && could_preempt(bucket, bucket_first(bucket)));
+    const struct account *kept = may_go_on ? kept_account(bucket) : NULL;
+    return kept ? (struct obstacle){ .kind = OBSTACLE_LIMIT_RESERVED, .subject = kept } : obstacle;
 }
 
 static void describe_obstacle(const struct bucket *bucket, const struct obstacle *obstacle,

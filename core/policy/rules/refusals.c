@@ -134,6 +134,14 @@ void refusal_counts_add(struct refusal_counts *counts, const struct capacity *an
     counts->hosts[answer->refusal]++;
 }
 
+static bool has_worded_refusal(const struct refusal_counts *counts)
+{
+    for (int refusal = REFUSED_BY_LIST + 1; refusal < REFUSAL_PLACES; refusal++)
+        if (counts->hosts[refusal] && (words_for(refusal)->text || words_for(refusal)->describe))
+            return true;
+    return false;
+}
+
 /* Says how many slots the job needs, and how many it could have. Returns whether too few. */
 static bool describe_slots(const struct refusal_counts *counts, const struct bucket *bucket,
                            struct buf *out)
@@ -146,6 +154,8 @@ static bool describe_slots(const struct refusal_counts *counts, const struct buc
     bool one_host = part->span.hosts == 1 && counts->wanted > 1;
     int64_t offered = one_host ? counts->widest : counts->offered;
     const char *are_free = offered == 1 ? "is free" : "are free";
+    if (has_worded_refusal(counts))
+        are_free = "can be had"; /* Slots may be free on a host that lacks something else. */
     if (bucket->scheduler->mode == MODE_FEASIBILITY)
         are_free = "could ever be had";
     buf_printf(out, "it needs %" PRId64 " slot%s%s, and %" PRId64 " %s", counts->wanted,
@@ -159,7 +169,8 @@ static bool describe_slots(const struct refusal_counts *counts, const struct buc
 enum error_kind refusal_counts_describe(const struct refusal_counts *counts,
                                         const struct bucket *bucket, struct buf *out)
 {
-    bool only_lacks_slots = describe_slots(counts, bucket, out) && !counts->part->group;
+    const bool only_lacks_slots =
+        describe_slots(counts, bucket, out) && !counts->part->group && !has_worded_refusal(counts);
 
     int64_t allowed_hosts = 0;
     for (int refusal = REFUSED_BY_LIST + 1; refusal < REFUSAL_PLACES; refusal++) {
@@ -169,7 +180,6 @@ enum error_kind refusal_counts_describe(const struct refusal_counts *counts,
         if (!hosts || (!words->text && !words->describe))
             continue;
 
-        only_lacks_slots = false;
         buf_printf(out, "; %" PRId64 " host%s ", hosts, plural(hosts));
         if (words->text)
             buf_add_text(out, words->text);

@@ -73,14 +73,16 @@ void rules_begin_round(struct scheduler *scheduler)
 
 struct obstacle rules_obstacle(struct bucket *bucket)
 {
+    struct obstacle yielding = { .kind = OBSTACLE_NONE };
     for (const struct rule_kind **rule = bucket->scheduler->rules->obstructing; *rule; rule++) {
         struct obstacle obstacle = (*rule)->obstacle(bucket);
-        if (obstacle.kind) {
-            obstacle.rule = *rule;
+        obstacle.rule = *rule;
+        if (obstacle.kind && !obstacle.yields_to_preemption)
             return obstacle;
-        }
+        if (obstacle.kind && !yielding.kind)
+            yielding = obstacle;
     }
-    return (struct obstacle){ .kind = OBSTACLE_NONE };
+    return yielding;
 }
 
 struct capacity rules_admit(const struct trial *trial, struct host_state *host_state,

@@ -16,7 +16,7 @@ void rules_free(struct scheduler *scheduler);
 int rules_check(const struct bucket *bucket, struct error *err);
 void rules_attach(struct bucket *bucket);
 void rules_begin_round(struct scheduler *scheduler);
-/* Returns the first obstacle. */
+/* Returns the first obstacle that preemption cannot remove; or else the first. */
 struct obstacle rules_obstacle(struct bucket *bucket);
 
 /* Whether the host would take the part at all. The result has a refusal, or else a preference. */

@@ -17,7 +17,7 @@ struct victim {
     bool ends; /* it would end, rather than be suspended */
     int64_t class_priority;
     bool evicted; /* it ends only because its GPUs or its memory are wanted */
-    bool chosen;  /* its charges are off the sums */
+    bool chosen;  /* the sums are as they would be with it preempted */
 };
 
 struct victims {
@@ -95,9 +95,10 @@ static void choose(struct victim *victim, bool chosen)
     if (victim->chosen == chosen)
         return;
     victim->chosen = chosen;
-    lift_job(victim->job, chosen);
-    if (!victim->ends)
-        charge_job(victim->job, HOLDS_WHILE_PREEMPTED, chosen ? +1 : -1);
+    if (victim->ends)
+        lift_job(victim->job, chosen);
+    else
+        yield_job(victim->job, chosen);
 }
 
 /* Adds victims in order until the job fits, then spares each that proves needless. */
@@ -186,6 +187,13 @@ static void find_best_set(const struct trial *trial, struct victims *victims, st
     idmap_free(&tried);
 }
 
+static void suppose_evicted(struct victim *victim, bool is_evicted)
+{
+    choose(victim, false);
+    victim->ends = victim->evicted = is_evicted;
+    choose(victim, true);
+}
+
 /* An evictable victim may be wanted only for its slots, and then need lose no work. */
 static void spare_evictions(const struct trial *trial, struct victims *set)
 {
@@ -199,10 +207,8 @@ static void spare_evictions(const struct trial *trial, struct victims *set)
         if (!victim->evicted || !job_holds_slots(victim->job))
             continue;
 
-        charge_job(victim->job, HOLDS_WHILE_PREEMPTED, +1);
-        victim->ends = victim->evicted = !place(trial);
-        if (victim->evicted)
-            charge_job(victim->job, HOLDS_WHILE_PREEMPTED, -1);
+        suppose_evicted(victim, false);
+        suppose_evicted(victim, !place(trial));
     }
 
     for (size_t i = 0; i < set->count; i++)

@@ -315,8 +315,11 @@ struct outlook scheduler_pass(struct scheduler *scheduler, const struct ledger *
     review_health(scheduler);
 
     run_rounds(scheduler);
+    const int64_t job_changes = scheduler->job_changes;
     budgets_enforce(scheduler);
     maintenance_enforce(scheduler);
+    if (scheduler->job_changes != job_changes)
+        run_rounds(scheduler); /* The slots that those will free belong in the plans. */
     elastic_grow(scheduler);
     waking_review_hosts(scheduler);
     billing_record(scheduler);

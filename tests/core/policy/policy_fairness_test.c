@@ -216,6 +216,68 @@ static void a_reservation_secures_memory_and_gpus_on_open_hosts(void)
     cluster_end();
 }
 
+static void the_parts_of_one_job_add_up_against_what_is_held(void)
+{
+    shared_cluster("a", 4, "[queue plain]");
+    CHECK_OK(reserve((struct reservation){ .users = "cy", .hosts = "a:2" }));
+    JOB_OF(bob, "-n 3 -R '1*{select[mem>0]} + 2*{select[mem>1]}'");
+    JOB_OF(bob, "-n 2 -R '1*{rusage[mem=300]} + 1*{rusage[mem=301]}'");
+    PASS_GIVES("PEND PEND");
+    CHECK(reason_has(1, 0, "1 can be had; 1 host kept for the reservation r"));
+
+    end("1 2");
+    (void)try_job_of(&cy, "-U r -n 3 -R '1*{select[mem>0]} + 2*{select[mem>1]}'");
+    pass();
+    CHECK_INT(cluster.state.active.count, 0);
+    cluster_end();
+}
+
+#define PREEMPTING_QUEUES                                                                          \
+    "[queue high]\npriority = 9\npreemption = PREEMPTIVE\n[queue low]\npriority = 1\n"
+
+static void no_job_is_preempted_for_one_that_must_leave_its_limit_to_another(void)
+{
+    shared_cluster("a", 9,
+                   PREEMPTING_QUEUES "terminate_when = PREEMPT\n[resource lic]\ntotal = 1\n"
+                                     "[limit each]\nper_user = all\nslots = 4");
+    JOB_OF(bob, "-q low -R rusage[lic=1]");
+    JOB_OF(cy, "-q high -W 10");
+    PASS_GIVES("RUN RUN");
+    JOB_OF(cy, "-q high -n 4");
+    JOB_OF(cy, "-q high -R rusage[lic=1]");
+    PASS_GIVES("RUN RUN PEND PEND");
+    CHECK(!job_is_ending(state_job(&cluster.state, 1, 0)));
+    CHECK(reason_has(4, 0, "reserved for job 3"));
+    cluster_end();
+}
+
+static void no_job_is_preempted_for_one_that_its_budget_stops(void)
+{
+    shared_cluster("a", 9,
+                   PREEMPTING_QUEUES "terminate_when = PREEMPT\n[resource lic]\ntotal = 1\n"
+                                     "[project paid]\nbudget = 3\nperiod = month");
+    cluster.ledger.is_simulated = true; /* There is no history to open the account from. */
+    JOB_OF(bob, "-q low -R rusage[lic=1]");
+    JOB_OF(cy, "-q high -P paid -W 120");
+    PASS_GIVES("RUN RUN");
+    JOB_OF(cy, "-q high -P paid -W 120 -R rusage[lic=1]");
+    PASS_GIVES("RUN RUN PEND");
+    CHECK(!job_is_ending(state_job(&cluster.state, 1, 0)));
+    cluster_end();
+}
+
+static void no_job_is_suspended_where_the_memory_that_it_keeps_is_held(void)
+{
+    shared_cluster("a", 4, PREEMPTING_QUEUES);
+    CHECK_OK(reserve((struct reservation){ .users = "ann", .hosts = "a:2" }));
+    JOB_OF(bob, "-q low -n 2 -M 300");
+    PASS_GIVES("RUN");
+    JOB_OF(cy, "-q high -n 2 -M 300");
+    PASS_GIVES("RUN PEND");
+    CHECK_INT(status_of(1)->orders, 0);
+    cluster_end();
+}
+
 static void maintenance_ends_the_jobs_in_its_way_in_good_time(void)
 {
     shared_cluster("a", 4, "[queue plain]");
@@ -263,5 +325,9 @@ RUN_TESTS(TEST(priority_orders_only_ones_own_jobs_unless_it_is_granted),
           TEST(a_false_estimate_gives_way),
           TEST(a_suspended_job_gives_up_its_slots_and_waits_to_have_them_back),
           TEST(a_reservation_secures_memory_and_gpus_on_open_hosts),
+          TEST(the_parts_of_one_job_add_up_against_what_is_held),
+          TEST(no_job_is_preempted_for_one_that_must_leave_its_limit_to_another),
+          TEST(no_job_is_preempted_for_one_that_its_budget_stops),
+          TEST(no_job_is_suspended_where_the_memory_that_it_keeps_is_held),
           TEST(maintenance_ends_the_jobs_in_its_way_in_good_time),
           TEST(a_preempted_job_resumes_if_the_rest_of_its_time_fits))

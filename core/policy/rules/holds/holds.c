@@ -148,6 +148,26 @@ static void add_job(struct host_amounts *use, const struct job *job,
         use->gpus += (int64_t)job_draw_on(job, host_state, GPU_RESOURCE);
 }
 
+/* The placement that is being made may have shares on the host already, for earlier parts. */
+static double placement_draw_on(const struct host_query *query, const char *resource)
+{
+    const struct placement *placement = &query->host_state->scheduler->placement;
+    double draw = 0;
+    for (size_t i = 0; query->host_state->taken && i < placement->shares.count; i++)
+        if (placement->shares.items[i].host_state == query->host_state)
+            draw += share_draw(query->trial->bucket, &placement->shares.items[i], resource, !i);
+    return draw;
+}
+
+static struct host_amounts with_placement(struct host_amounts use, const struct host_query *query)
+{
+    use.slots += (int64_t)placement_draw_on(query, "slots");
+    use.memory += (int64_t)placement_draw_on(query, "mem");
+    use.milli_cpus += (int64_t)(placement_draw_on(query, "cpu") * 1000 + 0.5);
+    use.gpus += (int64_t)placement_draw_on(query, GPU_RESOURCE);
+    return use;
+}
+
 /* What the host's jobs will still use then: those of this advance reservation, or with NULL all. */
 static struct host_amounts running_at(const struct host_state *host_state, int64_t when,
                                       const struct reservation *only)
@@ -236,7 +256,7 @@ static void narrow_by_hold(const struct host_query *query, struct hold *hold, en
 {
     const struct bucket *bucket = query->trial->bucket;
     const struct host_state *host_state = query->host_state;
-    const struct host_amounts taken = taken_at_start(query, hold);
+    const struct host_amounts taken = with_placement(taken_at_start(query, hold), query);
     int64_t slots_before = capacity->slots;
 
     /* With no backfill, a job does not overtake on a reserved host even where it would fit. */
@@ -285,12 +305,13 @@ static void narrow_to_reservation(const struct host_query *query,
     const struct host_amounts secured =
         reservation_secures(reservation, host, reservation_slots(reservation, host_name(host)));
     const struct host_amounts used =
-        running_at(host_state, host_state->scheduler->now, reservation);
+        with_placement(running_at(host_state, host_state->scheduler->now, reservation), query);
 
     if (host_is_node(host))
         capacity_narrow(capacity,
                         billing_demand(query->trial->bucket, query->host_state, query->part),
-                        (double)secured.milli_cpus / 1000 - billed_to(reservation, host_state),
+                        (double)secured.milli_cpus / 1000 - billed_to(reservation, host_state) -
+                            placement_draw_on(query, "cpu"),
                         REFUSED_BY_LIMIT, subject);
     else
         capacity_narrow(capacity, (struct demand){ .each = 1 },
@@ -356,6 +377,7 @@ void holds_narrow_resource(const struct host_query *query, const char *name, dou
         int64_t slots_before = capacity->slots;
         double taken =
             resource_taken_at(trial, query->host_state, name, max64(hold->from, trial->from));
+        taken += placement_draw_on(query, name);
         capacity_narrow(capacity, demand, total - taken, REFUSED_BY_HOLD, NULL);
         if (capacity->slots < slots_before)
             capacity->hold = hold;
