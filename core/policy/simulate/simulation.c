@@ -179,6 +179,20 @@ static void switch_hosts(struct engine *engine)
             switch_host(engine, hosts_at(state, i));
 }
 
+/* The end of a host's power command brings another pass. */
+static struct outlook run_passes(struct engine *engine)
+{
+    struct outlook outlook;
+    int64_t sleepers = 0;
+    do {
+        sleepers = engine->sleepers;
+        outlook = scheduler_pass(engine->scheduler, &engine->ledger);
+        foresee_touched(engine);
+        switch_hosts(engine);
+    } while (engine->sleepers > sleepers);
+    return outlook;
+}
+
 /* Windows open and close for ever, so two weeks in which only they did means that nothing will. */
 static int64_t next_instant(struct engine *engine, struct outlook outlook, int64_t *last_progress)
 {
@@ -226,10 +240,7 @@ void simulate(struct simulation *simulation)
         admit_due(&engine);
         switch_hosts(&engine);
 
-        const struct outlook outlook = scheduler_pass(engine.scheduler, &engine.ledger);
-        foresee_touched(&engine);
-        switch_hosts(&engine);
-
+        const struct outlook outlook = run_passes(&engine);
         const bool is_out_of_work = has_run_out(&engine);
         int64_t next = next_instant(&engine, outlook, &last_progress);
         if (next == NEVER || next > simulation->horizon ||
