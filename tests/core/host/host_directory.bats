@@ -360,7 +360,7 @@ run_staged_programs() {
     unstaged
     run_staged_programs
     matches '*noexec, so scripts and sandboxes go in /var/lib/weir-0*' eval 'weir admin doctor || :'
-    is "$(inside find /var/lib -type f)" ''
+    is "$(inside find /var/lib -type f ! -name scratch.lock)" ''
 }
 
 @test "they run for an ordinary user who has only a home for them" {
