@@ -71,6 +71,14 @@ struct demand billing_demand(const struct bucket *bucket, struct host_state *hos
     return (struct demand){ .each = share_billing(bucket, &pod, true) / (double)pod.slots };
 }
 
+double least_billing_on(const struct host_state *host_state)
+{
+    if (!host_is_node(host_state->host) || !host_state->slots)
+        return 1;
+    const double size = (double)host_state->milli_size / 1000;
+    return part_of(greater(LEAST_CPUS_OF_POD, size / (double)host_state->slots), 1);
+}
+
 double job_billing_on(const struct job *job, const struct host *host)
 {
     double billing = 0;

@@ -16,6 +16,8 @@ double share_billing(const struct bucket *bucket, const struct placed *share, bo
 /* The same for the pods that a part would have on a node. */
 struct demand billing_demand(const struct bucket *bucket, struct host_state *host_state,
                              const struct requirement_part *part);
+/* The billing of the smallest job that the host could run, or 1 if that is more. */
+double least_billing_on(const struct host_state *host_state);
 /* What an active job keeps of one host, and what all of the host's jobs do. */
 double job_billing_on(const struct job *job, const struct host *host);
 double host_billing(const struct host *host);

@@ -83,6 +83,7 @@ struct scheduler {
 
     /* Sums that let a round skip work. */
     int64_t free_slots;         /* on all hosts, usable or not */
+    double least_billing;       /* of one job: less than 1 only where there are nodes */
     int64_t least_host_slots;   /* of the hosts that have any */
     int64_t suspended;          /* jobs */
     int64_t borrowers;          /* active jobs that have lenders */

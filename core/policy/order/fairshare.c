@@ -315,14 +315,18 @@ struct share_use fairshare_use(const struct scheduler *scheduler, const struct s
     };
 }
 
-/* This is LSF's formula for dynamic priority, with jobs counted by what they keep from others. */
+/*
+ * This is LSF's formula for dynamic priority, with jobs counted by what they keep from others. Its
+ * 1 stands for one job, so use is counted in the smallest: else small pods would hardly lower it.
+ */
 double fairshare_priority(const struct scheduler *scheduler, const struct share_node *node)
 {
     const struct share_factors *factors = &node->factors;
     const struct share_use use = fairshare_use(scheduler, node);
     double seconds = use.cpu * factors->cpu_time + use.run * factors->run_time +
                      use.committed * factors->committed_run_time + use.gpu * factors->gpu_run_time;
-    double weight = seconds / HOUR + (1 + (double)node->billing / BILLING_UNIT) * factors->run_job;
+    const double used = seconds / HOUR + (double)node->billing / BILLING_UNIT * factors->run_job;
+    const double weight = factors->run_job + used / scheduler->least_billing;
 
     return node->shares / (weight > 0.01 ? weight : 0.01);
 }

@@ -81,6 +81,8 @@ static void add_host(struct scheduler *scheduler, struct host *host)
     if (host->conf && host_state->slots &&
         (!scheduler->least_host_slots || host_state->slots < scheduler->least_host_slots))
         scheduler->least_host_slots = host_state->slots;
+    if (least_billing_on(host_state) < scheduler->least_billing)
+        scheduler->least_billing = least_billing_on(host_state);
     scheduler->hosts_have_thresholds |= host->conf && host->conf->thresholds.count;
     scheduler->has_hosts_on_demand |= host_is_on_demand(host) || power_has_record(host);
     scheduler->has_unmet_hosts |= host_is_on_demand(host) && !host->status.incarnation;
@@ -170,6 +172,7 @@ static void set_up(struct scheduler *scheduler, struct state *state, const struc
         .state = state,
         .config = config,
         .mode = MODE_EXPLAIN,
+        .least_billing = 1,
         .next_timer = NEVER,
         .is_brief = scheduler->is_brief,
         .work = scheduler->work + (int64_t)state->submissions.count * WORK_OF_A_SUBMISSION,

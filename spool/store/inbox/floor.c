@@ -1,5 +1,6 @@
 #include "spool/store/inbox/floor.h"
 
+#include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,7 +10,7 @@
 #include "spool/store/term/term.h"
 
 /* The floor is rewritten in place, within a sector: that takes one sync, and a rename two. */
-enum { FLOOR_BYTES = 256, READ_TRIES = 100 };
+enum { FLOOR_BYTES = 256, READ_TRIES = 100, RETRY_MS = 10 };
 
 static const struct field floor_fields[] = {
     FIELD(struct floor, id),        FIELD(struct floor, control),
@@ -40,11 +41,17 @@ static int read_once(struct floor_reader *reader, struct floor *floor, struct er
 
 int floor_read_again(struct floor_reader *reader, struct floor *floor, struct error *err)
 {
-    /* A read fails if it overlaps the write, or if a takeover has replaced the file. */
+    /*
+     * A read fails if it overlaps the write, or if a takeover has replaced the file. An NFS client
+     * that looks the name up in that instant may find none, and keep that answer.
+     */
     for (int tries = 0; tries < READ_TRIES; tries++) {
         if (read_once(reader, floor, err) == 0)
             return 0;
         file_close(&reader->fd);
+        if (reader->spool->filesystem.is_cached)
+            (void)poll(NULL, 0, RETRY_MS);
+        coherence_revalidate(reader->spool, "");
     }
     return error_prefix(err, "%s/" SPOOL_FLOOR " is unusable; `weir dispatch` writes it again",
                         reader->spool->path);
