@@ -106,31 +106,45 @@ static const char *card_text(const struct runner *runner, const struct words *me
     return pool_take(pool, &text);
 }
 
+enum gang_file { ROSTER, HOSTS, HYDRA_HOSTS, OPEN_MPI_HOSTS, DISCOVERY_SCRIPT, GANG_FILES };
+
+static const char *const file_names[GANG_FILES] = {
+    [ROSTER] = "roster",
+    [HOSTS] = "hosts",
+    [HYDRA_HOSTS] = "hydra-hosts",
+    [OPEN_MPI_HOSTS] = "openmpi-hosts",
+    [DISCOVERY_SCRIPT] = "discover_hosts.sh",
+};
+
 int runner_write_files(struct runner *runner, struct error *err)
 {
-    const struct words *members = &runner->members;
     struct pool *pool = &runner->roster_pool;
     const struct roster *roster = &runner->roster;
-    const struct {
-        const char *name, *text;
-        mode_t mode;
-    } files[] = {
-        { "roster", card_text(runner, members, pool), 0600 },
-        { "hosts", line_for_each_slot(roster, pool), 0600 },
-        { "hydra-hosts", mpi_host_file(roster, false, pool), 0600 },
-        { "openmpi-hosts", mpi_host_file(roster, true, pool), 0600 },
-        { "discover_hosts.sh", discovery_script(roster, pool), 0700 },
+    const char *const texts[GANG_FILES] = {
+        [ROSTER] = card_text(runner, &runner->members, pool),
+        [HOSTS] = line_for_each_slot(roster, pool),
+        [HYDRA_HOSTS] = mpi_host_file(roster, false, pool),
+        [OPEN_MPI_HOSTS] = mpi_host_file(roster, true, pool),
+        [DISCOVERY_SCRIPT] = discovery_script(roster, pool),
     };
     int result = 0;
 
-    for (size_t i = 0; !result && i < COUNT_OF(files); i++) {
+    for (size_t i = 0; !result && i < GANG_FILES; i++) {
         struct buf content = { 0 };
-        buf_add_text(&content, files[i].text);
-        result = file_replace(AT_FDCWD, path_join(pool, runner->plan.folder, files[i].name),
-                              &content, files[i].mode, UNSYNCED, err);
+        buf_add_text(&content, texts[i]);
+        result = file_replace(AT_FDCWD, path_join(pool, runner->plan.folder, file_names[i]),
+                              &content, i == DISCOVERY_SCRIPT ? 0700 : 0600, UNSYNCED, err);
         buf_free(&content);
     }
     return result;
+}
+
+bool runner_files_exist(const char *folder, struct pool *pool)
+{
+    for (size_t i = 0; i < GANG_FILES; i++)
+        if (access(path_join(pool, folder, file_names[i]), F_OK) < 0)
+            return false;
+    return true;
 }
 
 int runner_take_roster(struct runner *runner, const struct words *members, struct error *err)

@@ -12,5 +12,7 @@ int runner_take_roster(struct runner *runner, const struct words *members, struc
 
 /* Writes the files of the last roster. */
 int runner_write_files(struct runner *runner, struct error *err);
+/* Whether all of them are in the folder. A wipe may have taken any. */
+bool runner_files_exist(const char *folder, struct pool *pool);
 
 #endif

@@ -15,6 +15,7 @@
 #include "core/host/channel/channel.h"
 #include "core/host/claims/notice.h"
 #include "core/host/container/runtime.h"
+#include "core/host/gang/files.h"
 #include "core/host/gang/rank_starter.h"
 #include "core/host/gang/variables.h"
 #include "core/host/srun/step_variables.h"
@@ -184,8 +185,7 @@ void runner_link_restore(struct run *run)
     if (link->plan.tools)
         (void)make_tools(link->plan.tools, run->start, &pool, &ignored);
 
-    if (link->open && link->news.whole &&
-        access(path_join(&pool, link->plan.folder, "roster"), F_OK) < 0 &&
+    if (link->open && link->news.whole && !runner_files_exist(link->plan.folder, &pool) &&
         sandbox_remake(link->plan.folder, run->start, &link->folder, &ignored) == 0)
         run_tell_runner(run, (struct gang_message){ .cleared = true });
     pool_free(&pool);

@@ -319,8 +319,11 @@ submit_script() {
     cluster 2
     weir submit -n 2 --task-per slot sh -c "$GATED"'; blaunch "${LSB_HOSTS%% *}" true' gate
     await_runs gate 2
-    wipe 'rm -r ../../*'
-    await 30 eval 'ls "$WEIR_HOST_DIR"/*/sandboxes/*/discover_hosts.sh'
+    local how
+    for how in 'rm ../sandboxes/*/discover_hosts.sh' 'rm -r ../../*'; do
+        wipe "$how"
+        await 30 eval 'ls "$WEIR_HOST_DIR"/*/sandboxes/*/discover_hosts.sh'
+    done
     touch gate
     await_state 1 DONE
 }
