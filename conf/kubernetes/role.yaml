@@ -26,8 +26,9 @@ rules:
 - apiGroups: [""]
   resources: [bindings, pods/eviction]
   verbs: [create]
+# The output of jobs with an image. Only a kubelet itself serves the files that it has rotated.
 - apiGroups: [""]
-  resources: [pods/log]
+  resources: [pods/log, nodes/proxy]
   verbs: [get]
 - apiGroups: [""]
   resources: [events]

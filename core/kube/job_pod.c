@@ -66,6 +66,40 @@ static json_t *resources_of(const struct job_pod *pod, bool main, struct pool *p
     return json_pack("{so so}", "requests", requests, "limits", limits);
 }
 
+/* Returns the shell that a container's command begins with, and so its image has; or NULL. */
+static const char *shell_of(const struct container *container)
+{
+    const struct words *argv = &container->argv;
+    const size_t first = argv->count > 1 && !strcmp(argv->items[0], "/usr/bin/env");
+    if (container->entrypoint || first >= argv->count)
+        return NULL;
+
+    const char *slash = strrchr(argv->items[first], '/');
+    return text_lists("sh bash dash ash", slash ? slash + 1 : argv->items[first])
+               ? argv->items[first]
+               : NULL;
+}
+
+/*
+ * Runs the command beneath one more shell, which says nothing itself. A shell that waits for a
+ * command passes no signal on, so a hook sends the one that would have gone to the command.
+ */
+static void add_lingering(json_t *container, const char *shell, struct pool *pool)
+{
+    static const char script[] =
+        "exec 3>&2 2>/dev/null; (exec \"$@\" 2>&3 3>&-); status=$?; sleep 1; exit $status";
+    json_t *command =
+        json_pack("[o s o s]", literal(shell, pool), "-c", literal(script, pool), "sh");
+    const json_t *words = json_object_get(container, "command");
+    for (size_t i = 0; i < json_array_size(words); i++)
+        json_push(command, json_incref(json_array_get(words, i)));
+
+    json_put(container, "command", command);
+    json_put(container, "lifecycle",
+             json_pack("{s{s{s[o s s]}}}", "preStop", "exec", "command", json_text(shell), "-c",
+                       "read child rest </proc/1/task/1/children; kill -TERM $child; :"));
+}
+
 static json_t *render_container(const struct job_pod *pod, const struct container *container,
                                 const char *name, struct pool *pool)
 {
@@ -102,6 +136,8 @@ static json_t *render_container(const struct job_pod *pod, const struct containe
         json_put(json, "workingDir", json_text(container->directory));
     if (container->role == CONTAINER_SIDECAR)
         json_put(json, "restartPolicy", json_text("Always"));
+    else if (pod->lingers && shell_of(container))
+        add_lingering(json, shell_of(container), pool);
 
     json_t *mounts = json_pack("[{ss ss}]", "name", "weir-scratch", "mountPath", SCRATCH_PATH);
     if (main && pod->script)

@@ -18,6 +18,7 @@ struct node_facts {
     struct buf traits;      /* its labels, as resources */
     struct buf extended;    /* the names of its extended resources, but for GPUs */
     const char *barred, *silent;
+    bool cuts_logs;
 };
 
 static void read_allocatable(struct node_facts *facts, json_t *allocatable)
@@ -96,6 +97,14 @@ static void read_readiness(struct node_facts *facts, const json_t *node)
         facts->barred = "the node is being deleted";
 }
 
+/* The fault is https://github.com/containerd/containerd/issues/7289. */
+static bool runtime_cuts_logs(const char *runtime)
+{
+    const char *version = runtime ? text_after(runtime, "containerd://") : NULL;
+    return version && (strverscmp(version, "1.6.22") < 0 ||
+                       (strverscmp(version, "1.7.0") >= 0 && strverscmp(version, "1.7.3") < 0));
+}
+
 static void *read_facts(json_t *json)
 {
     struct node_facts *facts = xcalloc(1, sizeof *facts);
@@ -105,6 +114,8 @@ static void *read_facts(json_t *json)
     read_traits(facts, json);
     read_taints(facts, json_path(json, "spec.taints"));
     read_readiness(facts, json);
+    facts->cuts_logs =
+        runtime_cuts_logs(json_path_text(json, "status.nodeInfo.containerRuntimeVersion"));
     (void)json_object_del(json, "status");
     return facts;
 }
@@ -217,4 +228,10 @@ void node_describe(const struct object *node, const struct node_use *use,
         .pods = max64(min64(facts->pods, MAX_SLOTS) - use->pods, 0),
         .barred = facts->barred,
     };
+}
+
+bool node_cuts_logs(const struct object *node)
+{
+    const struct node_facts *facts = node->facts;
+    return facts->cuts_logs;
 }

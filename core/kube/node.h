@@ -19,6 +19,9 @@ struct node_marks node_marks_of(const struct object *node);
 /* Returns NULL if it has no such label, and "" for an empty one. It knows NAME_LABEL too. */
 const char *node_label(const struct object *node, const char *key);
 
+/* Whether its runtime drops what it has yet to log when a container exits. */
+bool node_cuts_logs(const struct object *node);
+
 /* The name by which a pod asks for the GPUs of a node with these labels. */
 const char *node_gpu_resource(const char *labels);
 /* Their names in Kubernetes, such as example.com/fpga. GPUs are left out. */

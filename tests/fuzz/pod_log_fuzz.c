@@ -1,15 +1,15 @@
-/* A stream of a container's log and, after a form feed, the opening of one of its later files. */
+/* A container's log, as it is served and as a file; and a kubelet's listing of its files. */
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>
 
-#include "core/kube/logs/log_crossing.h"
+#include "core/kube/logs/log_files.h"
 #include "core/kube/logs/log_stream.h"
 
 /* The same text comes out, wherever the stream is cut in two. */
-static void read_as_stream(const char *input, size_t length)
+static void read_as_stream(const char *input, size_t length, enum log_form form)
 {
-    struct log_stream whole = log_stream_from((struct log_position){ 0 });
+    struct log_stream whole = log_stream_from((struct log_position){ 0 }, form);
     struct log_stream halves = whole;
     struct buf of_whole = { 0 };
     struct buf of_halves = { 0 };
@@ -25,17 +25,12 @@ static void read_as_stream(const char *input, size_t length)
 
 void fuzz(char *input, size_t length, struct pool *pool)
 {
-    read_as_stream(input, length);
+    read_as_stream(input, length, LOG_SERVED);
+    read_as_stream(input, length, LOG_FILE);
 
-    const char *feed = memchr(input, '\f', length);
-    const size_t split = feed ? (size_t)(feed - input) : 0;
-    struct buf stream = { 0 };
-    struct buf opening = { 0 };
-    struct log_crossing crossing;
-    buf_add(&stream, input, split);
-    buf_add(&opening, input + split + (feed != NULL), length - split - (feed != NULL));
-    if (log_crossing_find(&stream, &opening, &crossing))
-        REQUIRE(crossing.offset < stream.length);
-    buf_free(&stream);
-    buf_free(&opening);
+    const struct log_files closed = log_files_closed(pool_copy(pool, input, length), pool);
+    for (size_t i = 0; i < closed.count; i++) {
+        REQUIRE(text_is_name(closed.items[i].name));
+        REQUIRE(!i || log_file_compare(closed.items[i - 1].key, closed.items[i].key) < 0);
+    }
 }

@@ -217,3 +217,10 @@ make_ready() {
     kubectl patch --subresource=status -p '{"status":{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}}' \
         pods "$@" >/dev/null
 }
+
+# Puts a script before kubectl, which logs each call in `calls` and first runs these lines.
+intercept() {
+    printf '%s\n' '#!/bin/bash' "cd $PWD; echo \"\$*\" >>calls" "$@" "exec $AS_WEIR \"\$@\"" >kubectl.sh
+    chmod 755 kubectl.sh
+    printf '%s\n' '[hosts k8s]' "kubectl = $PWD/kubectl.sh" | configure
+}

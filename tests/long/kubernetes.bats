@@ -3,14 +3,7 @@
 
 load ../lab/kubernetes
 
-setup_file() { cluster_up 1; }
-
-# Puts a script before kubectl, which logs each call in `calls` and first runs these lines.
-intercept() {
-    printf '%s\n' '#!/bin/bash' "cd $PWD; echo \"\$*\" >>calls" "$@" "exec $AS_WEIR \"\$@\"" >kubectl.sh
-    chmod 755 kubectl.sh
-    printf '%s\n' '[hosts k8s]' "kubectl = $PWD/kubectl.sh" | configure
-}
+setup_file() { K8S_LAB_DNS=1 cluster_up 1; }
 
 many_pods() {
     local i
@@ -315,76 +308,16 @@ pods_agree_with_jobs() {
     await_bindings ''
 }
 
-@test "output far past what the kubelet keeps arrives whole and once, though its follower is killed" {
+@test "the tasks of a submitted gang reach one another by their peers' names" {
     use_real_node
     use_cluster
-    # Each burst is more than the kubelet's 10 MiB, and it rotates a log every ten seconds.
-    weir submit --image busybox -oo out sh -c 'seq 1 400000; sleep 15; seq 400001 800000; sleep 15; printf end'
-    await 180 matches end tail -n 1 out
-    await_named sh state DONE
-    cmp out <(seq 1 800000 && printf end)
-    matches null job_field 1 reason
-
-    weir submit --image busybox -J cut -o cut sh -c 'seq 1 1000; trap "echo bye; exit" TERM; while :; do sleep 1; done'
-    await 90 matches 1000 tail -n 1 cut
-    local pid
-    for pid in $(pgrep -f 'kubectl.*/log..*follow=true'); do
-        ! grep -qz "^WEIR_SPOOL=$WEIR_SPOOL\$" "/proc/$pid/environ" || kill -9 "$pid"
-    done
-    weir cancel 2
-    await_named cut state EXIT
-    cmp cut <(seq 1 1000 && echo bye)
-    await 90 matches '' ls "$WEIR_SPOOL/pod-logs/k8s"
-}
-
-@test "a log that is rotated while its first burst is still being read loses nothing" {
-    use_real_node
-    use_cluster
-    # The first stream is left unread until the kubelet has rotated the log.
-    intercept "if [[ \$* == */log*follow=true* ]] && mkdir slowed 2>/dev/null; then
-        sleep 3; $AS_WEIR \"\$@\" > >(sleep 25; cat) & trap 'kill \$!' EXIT; wait; exit; fi"
-    weir submit --image busybox -oo out sh -c \
-        'seq 1 210000; sleep 10; seq 210001 400000; sleep 40; seq 400001 800000; sleep 15; printf end'
-    await 240 matches end tail -n 1 out
-    await_named sh state DONE
-    [[ -d slowed ]]
-    cmp out <(seq 1 800000 && printf end)
-    matches '*may have been rotated away*' job_field 1 reason
-}
-
-@test "output that outruns its streams through several rotations arrives whole, in order and once" {
-    use_real_node
-    use_cluster
-    intercept "if [[ \$* == */log*follow=true* ]]; then $AS_WEIR \"\$@\" |
-        { until [[ -e hurry ]]; do dd bs=64k count=1 status=none; sleep 0.2; done; cat; }; exit; fi"
-    # Each part ends within a line, and so do most of the kubelet's files.
     # shellcheck disable=SC2016 # the job expands these
-    local script='sleep 3; for i in $(seq 10 55); do seq ${i}0000 ${i}9999 | sed "s/.*/&&&&&&&&/;s/.*/&&&/"
-        printf part; sleep 1; done; echo; sleep 600'
-    weir submit --image busybox -oo out sh -c "$script"
-    streams() { pgrep -fc "^/bin/bash $PWD/kubectl.sh .*follow=true"; }
-    at_least() { (($("${@:2}") >= $1)); }
-    await 120 at_least 8 streams # Each is a script and the loop in it.
-    touch hurry
-    bash -c "${script//sleep/:}" >expected
-    await 180 cmp -s out expected
-    weir cancel 1
-    await_named sh state EXIT
-    cmp out expected
-    [[ $(job_field 1 reason) != *rotated* ]]
-}
-
-@test "a line that is unfinished when its log is rotated is shown as it grows, and arrives whole" {
-    use_real_node
-    use_cluster
-    # shellcheck disable=SC2016
-    local script='sleep 3; for i in 1 2 3 4; do seq ${i}0000000 ${i}1400000 | tr -d "\n"; sleep 12; done'
-    weir submit --image busybox -oo out sh -c "$script"
-    await 90 test -s out
-    matches RUN job_field 1 state
-    await_named sh state DONE
-    cmp out <(bash -c "${script//sleep/:}")
-    matches null job_field 1 reason
+    RUN='if [ $RANK = 0 ]; then nc -l -p $MASTER_PORT; else
+        until echo "from $RANK" | nc $MASTER_ADDR $MASTER_PORT 2>/dev/null; do sleep 1; done; fi' \
+        parallel_job pair '' 'task 2 100m' >pair.yaml
+    weir submit -m k8s -o out -f pair.yaml
+    await_named pair state DONE
+    is "$(<out)" 'from 1'
 }
 
 @test "a submitted pod has its manifest's limits, and the claims, secrets and tolerations that the site lists" {

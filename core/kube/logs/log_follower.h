@@ -1,52 +1,54 @@
 /*
- * Follows a container's log through the kubelet's rotations.
+ * Reads a container's log through the kubelet's rotations.
  *
- * A kubelet serves only the current file of a log, and replaces it at most every ten seconds. A
- * stream that is behind goes from the end of its file to whichever is current by then, and so
- * misses whole files. One that is not behind leaves its file before the runtime has flushed it. But
- * a stream that is left unread keeps its file open, and gives all of it later.
+ * A pod's `log` is only the current file, and a stream of it drops lines, or whole files, when it
+ * goes on to the next. So what that stream gives is passed on only once a listing of the node's
+ * files shows that there has been no rotation. A file that has been closed is fetched whole from
+ * the node. It is opened as soon as it is seen, since the kubelet soon removes it.
  *
- * So once a log is large, the follower holds an unread stream on each file, and reads it when that
- * file has been replaced. Meanwhile a live stream gives what is new. Its output is passed on only
- * after a look has shown that the file is still the current one.
- *
- * Fill in `command` and `url`, call log_follower_copy until it returns 0 or fails, and then
- * log_follower_free, which ends its kubectls.
+ * Fill in the first members, and call log_follower_copy until it returns 0 or fails. Before each
+ * call, log_follower_file says what it will write. log_follower_free ends the kubectls.
  */
 #ifndef WEIR_CORE_KUBE_LOGS_LOG_FOLLOWER_H
 #define WEIR_CORE_KUBE_LOGS_LOG_FOLLOWER_H
 
 #include "core/kube/kubectl.h"
+#include "core/kube/logs/log_files.h"
 
-/* A stream that began at the start of one file of the log. */
-struct log_reading {
+/* A closed file, which an unread kubectl keeps open. */
+struct held_file {
+    struct log_file_key key;
     struct kubectl_call call;
-    int64_t first_stamp; /* 0 while the file is empty */
-    int64_t opened;
-    bool has_failed;
-    struct error failure;
+    bool may_follow_gap; /* the kubelet may have removed an earlier file that nothing had read */
 };
 
-/* Times are on clock_ms. */
 struct log_follower {
-    struct words command;         /* kubectl get --raw */
-    const char *url;              /* of the log, with its stamps */
-    VEC(struct log_reading) held; /* the oldest first */
-    bool is_large;                /* it may be rotated */
-    bool has_lost_live;           /* so the held stream of the current file is read in its place */
-    int64_t last_output;          /* of whichever stream is being read */
-    int64_t last_look;            /* when the newest held file was last known to be current */
-    int64_t next_look;            /* is not before this */
-    bool has_gap;                 /* a part of the log may have gone unread */
+    struct words command;       /* kubectl get --raw */
+    const char *url;            /* of the log, with its stamps */
+    const char *node;           /* the URL of its kubelet */
+    const char *folder;         /* beneath that, with a slash at each end */
+    struct log_file_key copied; /* the newest file that has been written whole */
+    int64_t patience_ms;
+    /*
+     * Otherwise it writes only what the log has now, and prints a dot at each listing, for the pass
+     * that waits for it.
+     */
+    bool follows;
+
+    VEC(struct held_file) held; /* the oldest first */
+    int64_t next_listing;       /* on clock_ms */
+    int failures;               /* to read a file, since one was last read */
+    bool is_blind; /* the last listing failed, so a rotation would not have been seen */
 };
+
+/* Returns the closed file that is to be written next; NULL for the current one, as it is served. */
+const struct held_file *log_follower_file(const struct log_follower *follower);
 
 /*
- * Writes one stream into `fd`, from the start of a file. Returns 0 if the log ends there, and 1 if
- * another stream follows. If that is of the next file, `*next_stamp` gets the stamp of its first
- * line; it is 0 if the same file is to be read again, or the next is still empty.
+ * Writes one stream into `fd`. Returns 0 if the log ends there, and 1 if another stream follows. If
+ * it has written a file whole, `copied` has moved on. `since` is as log_since gives it.
  */
-int log_follower_copy(struct log_follower *follower, int fd, int64_t *next_stamp,
-                      struct error *err);
+int log_follower_copy(struct log_follower *follower, int64_t since, int fd, struct error *err);
 void log_follower_free(struct log_follower *follower);
 
 #endif

@@ -6,21 +6,31 @@
 
 #include "core/base/memory/mem.h"
 
-struct log_stream log_stream_from(struct log_position position)
+static const int blanks_in_head[] = { [LOG_SERVED] = 1, [LOG_FILE] = 3 };
+
+struct log_stream log_stream_from(struct log_position position, enum log_form form)
 {
-    return (struct log_stream){ .passed = position, .has_caught_up = !position.stamp };
+    return (
+        struct log_stream){ .form = form, .passed = position, .has_caught_up = !position.stamp };
+}
+
+bool log_is_between_files(const struct log_position *position)
+{
+    return !position->stamp || position->ended_file;
 }
 
 int64_t log_since(const struct log_position *position)
 {
-    return max64(position->stamp / STAMPS_PER_SECOND - 1, 0);
+    return position->ended_file ? 0 : max64(position->stamp / STAMPS_PER_SECOND - 1, 0);
 }
 
 /* A kubelet writes 2027-01-01T10:00:00.123456789Z, or its own zone for the Z. 0 is no time. */
 static int64_t parse_stamp(const char *text)
 {
     struct tm parts = { 0 };
-    const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S.", &parts);
+    const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &parts);
+    if (rest && *rest == '.')
+        rest++;
     int64_t fraction = 0;
     for (int64_t unit = STAMPS_PER_SECOND / 10; rest && isdigit((unsigned char)*rest);
          rest++, unit /= 10)
@@ -35,24 +45,30 @@ static int64_t parse_stamp(const char *text)
                : 0;
 }
 
-int64_t log_first_stamp(const char *text, size_t length)
-{
-    char stamp[LONGEST_STAMP + 1] = "";
-    const char *blank = memchr(text, ' ', length < sizeof stamp ? length : sizeof stamp);
-    if (blank)
-        memcpy(stamp, text, (size_t)(blank - text));
-    return parse_stamp(stamp);
-}
-
-static void begin_line(struct log_stream *stream)
+static void begin_line(struct log_stream *stream, int64_t stamp)
 {
     struct log_position *read = &stream->read;
-    stream->stamp[stream->stamp_length] = '\0';
-    const int64_t stamp = parse_stamp(stream->stamp);
     read->ordinal = stamp == read->stamp ? read->ordinal + 1 : 1;
     read->stamp = stamp;
     read->bytes = 0;
-    stream->stamp_length = 0;
+    if (stream->first_stamp)
+        return;
+
+    stream->first_stamp = stamp;
+    stream->has_caught_up |= stream->passed.ended_file && stamp > stream->passed.ended_file;
+}
+
+/* A kubelet serves the parts of a line under the stamp of the first. */
+static void end_head(struct log_stream *stream)
+{
+    stream->head[stream->head_length] = '\0';
+    if (!stream->is_partial)
+        begin_line(stream, parse_stamp(stream->head));
+
+    const char *tags = strrchr(stream->head, ' ');
+    stream->is_partial = tags && tags[1] == 'P';
+    stream->head_length = 0;
+    stream->blanks = 0;
     stream->in_text = true;
 }
 
@@ -71,6 +87,8 @@ static void pass_on(struct log_stream *stream, const char *text, size_t length, 
         return;
 
     buf_add(out, text + known, length - (size_t)known);
+    stream->has_skipped |= !stream->has_caught_up;
+    stream->has_caught_up = true;
     read->newest = max64(passed->newest, read->stamp);
     *passed = *read;
 }
@@ -81,14 +99,25 @@ void log_stream_take(struct log_stream *stream, const char *data, size_t length,
         if (stream->in_text) {
             const char *newline = memchr(data, '\n', (size_t)(end - data));
             const char *next = newline ? newline + 1 : end;
-            pass_on(stream, data, (size_t)(next - data), out);
+            pass_on(stream, data, (size_t)(next - data) - (newline && stream->is_partial), out);
             stream->in_text = !newline;
             data = next;
-        } else if (*data == ' ' || *data == '\n' || stream->stamp_length == LONGEST_STAMP) {
-            begin_line(stream);
+        } else if ((*data == ' ' && ++stream->blanks == blanks_in_head[stream->form]) ||
+                   *data == '\n' || stream->head_length == LONGEST_HEAD) {
+            end_head(stream);
             data += *data == ' ';
         } else {
-            stream->stamp[stream->stamp_length++] = *data++;
+            stream->head[stream->head_length++] = *data++;
         }
     }
+}
+
+void log_stream_end_file(struct log_stream *stream)
+{
+    if (!stream->first_stamp)
+        return;
+    if (stream->has_caught_up)
+        stream->passed.ended_file = stream->first_stamp;
+    else
+        stream->has_skipped = true;
 }

@@ -11,9 +11,10 @@
 #include "core/base/field.h"
 
 struct output_order {
-    struct words
-        command;      /* kubectl get --raw, since `kubectl logs` holds back a line until its end */
-    const char *pods; /* the URL of the namespace's pods */
+    /* This is kubectl get --raw, since `kubectl logs` holds back a line until its end. */
+    struct words command;
+    const char *namespace;
+    struct words pod_names, pod_uids, pod_nodes; /* in one order */
 
     /* Each of these is POD/CONTAINER, which is also its file's path in `positions`. */
     struct words ended;   /* to be copied to their ends */

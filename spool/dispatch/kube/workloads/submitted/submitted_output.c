@@ -35,10 +35,13 @@ static struct logs logs_of(struct kube_cluster *kube, const struct kube_workload
     for (size_t i = 0; i < workload->pods.count; i++) {
         const struct object *pod = workload->pods.items[i];
         struct words names = { 0 };
-        if (!pod || pod->gone)
+        if (!pod || pod->gone || !pod_facts(pod)->node)
             continue;
 
         const struct pod_facts *facts = pod_facts(pod);
+        words_add(&logs.order.pod_names, pool, object_name(pod));
+        words_add(&logs.order.pod_uids, pool, pod->uid);
+        words_add(&logs.order.pod_nodes, pool, facts->node);
         words_split(&names, pool, facts->begun.data, " ");
         logs.order.are_deleted |= facts->deleting;
         for (size_t j = 0; j < names.count; j++) {
@@ -100,7 +103,7 @@ void submitted_output_keep(struct kube_cluster *kube, const struct kube_workload
 
     const struct spool *spool = &kube->pass->cluster->spool;
     order->command = kubectl_command(&kube->kubectl, "get --raw", pool);
-    order->pods = pool_printf(pool, "/api/v1/namespaces/%s/pods", submitted_namespace(kube));
+    order->namespace = submitted_namespace(kube);
     order->positions = positions_folder(kube);
     order->spool_owner = spool->facts.owner;
     order->spool_group = spool->group;
