@@ -246,10 +246,10 @@ static int load(struct view *view, struct cluster *cluster, const struct content
     return load_once(view, cluster, contents);
 }
 
-static bool has_pending_job(const struct state *state)
+static bool has_job_in(const struct state *state, enum job_state sought)
 {
     for (size_t i = 0; i < state->submissions.count; i++)
-        if (state->submissions.items[i]->in_state[JOB_PEND])
+        if (state->submissions.items[i]->in_state[sought])
             return true;
     return false;
 }
@@ -297,7 +297,10 @@ static int load_in_scope(struct view *view, struct cluster *cluster, enum view_s
         return -1;
     if (scope == VIEW_WITH_TARGETS || (scope == VIEW_EXPLAINED && view->status_file.depth > DEEP))
         return load_targets(view, contents);
-    if (scope != VIEW_EXPLAINED || !has_pending_job(&view->state))
+    if (scope == VIEW_ALL || scope == VIEW_SOME)
+        return 0;
+    if (!has_job_in(&view->state, JOB_PEND) &&
+        (scope == VIEW_EXPLAINED || !has_job_in(&view->state, JOB_PSUSP)))
         return 0;
 
     view_free(view);
@@ -441,7 +444,7 @@ void view_kick(struct view *view)
 {
     const bool work = view->has_backlog || view->state.active.count ||
                       config_has_kubernetes(&view->cluster->config) ||
-                      has_pending_job(&view->state);
+                      has_job_in(&view->state, JOB_PEND);
 
     if (work)
         kick(view->cluster);

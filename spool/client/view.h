@@ -23,6 +23,8 @@ enum view_scope {
      * the queue is deep it is VIEW_WITH_TARGETS, so that looking at one job stays quick.
      */
     VIEW_EXPLAINED,
+    /* VIEW_SOME; but if a named job is pending or held, VIEW_ALL, however deep the queue is. */
+    VIEW_FORECAST,
     /* Every live job, and the named ones from the history too. */
     VIEW_ALL,
 };

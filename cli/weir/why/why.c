@@ -318,7 +318,7 @@ static int run(struct session *session, void *json, const struct words *operands
 
     struct view view = { 0 };
     bool failed = cluster_open(&session->cluster) < 0 ||
-                  view_load(&view, &session->cluster, VIEW_ALL, &selection.ids) < 0 ||
+                  view_load(&view, &session->cluster, VIEW_FORECAST, &selection.ids) < 0 ||
                   explain(session, &view, &selection, *(bool *)json) < 0;
 
     view_free(&view);
