@@ -80,10 +80,7 @@ static const char *shell_of(const struct container *container)
                : NULL;
 }
 
-/*
- * Runs the command beneath one more shell, which says nothing itself. A shell that waits for a
- * command passes no signal on, so a hook sends the one that would have gone to the command.
- */
+/* Runs the command beneath one more shell, which says nothing itself. */
 static void add_lingering(json_t *container, const char *shell, struct pool *pool)
 {
     static const char script[] =
@@ -93,8 +90,12 @@ static void add_lingering(json_t *container, const char *shell, struct pool *poo
     const json_t *words = json_object_get(container, "command");
     for (size_t i = 0; i < json_array_size(words); i++)
         json_push(command, json_incref(json_array_get(words, i)));
-
     json_put(container, "command", command);
+}
+
+/* That shell passes no signal on, so a hook sends the command its SIGTERM. */
+static void add_stop_hook(json_t *container, const char *shell)
+{
     json_put(container, "lifecycle",
              json_pack("{s{s{s[o s s]}}}", "preStop", "exec", "command", json_text(shell), "-c",
                        "read child rest </proc/1/task/1/children; kill -TERM $child; :"));
@@ -136,8 +137,13 @@ static json_t *render_container(const struct job_pod *pod, const struct containe
         json_put(json, "workingDir", json_text(container->directory));
     if (container->role == CONTAINER_SIDECAR)
         json_put(json, "restartPolicy", json_text("Always"));
-    else if (pod->lingers && shell_of(container))
-        add_lingering(json, shell_of(container), pool);
+
+    const char *shell =
+        pod->lingers && container->role != CONTAINER_SIDECAR ? shell_of(container) : NULL;
+    if (shell)
+        add_lingering(json, shell, pool);
+    if (shell && container->role != CONTAINER_INIT) /* Kubernetes allows those no hook. */
+        add_stop_hook(json, shell);
 
     json_t *mounts = json_pack("[{ss ss}]", "name", "weir-scratch", "mountPath", SCRATCH_PATH);
     if (main && pod->script)

@@ -104,6 +104,19 @@ expected_of() { bash -c "${1//sleep/:}"; }
     cmp script.out <(seq 1 200000)
 }
 
+@test "an init container's rotated log comes whole, before the job's own" {
+    use_real_node
+    use_cluster
+    local script=$BURST'burst 1; sleep 11; burst 2'
+    jq -n --arg script "$script" '{apiVersion: "v1", kind: "Pod", metadata: {name: "both"}, spec: {restartPolicy: "Never",
+        initContainers: [{name: "first", image: "busybox", command: ["sh", "-c", $script]}],
+        containers: [{name: "main", image: "busybox", command: ["sh", "-c", "echo main"]}]}}' >pod.json
+    weir submit -m k8s -o out -f pod.json
+    await_named both state DONE
+    cmp out <(expected_of "$script; echo main")
+    matches null job_field 1 reason
+}
+
 @test "where kubelets do not list their files, a small log is whole and a large one is doubted" {
     use_real_node
     use_cluster

@@ -177,6 +177,30 @@ static bool is_still_wanted(const struct scheduler *scheduler, const struct job 
     return false;
 }
 
+static bool is_any_job_ending(const struct state *state)
+{
+    for (size_t i = 0; i < state->active.count; i++)
+        if (job_is_ending(state->active.items[i]))
+            return true;
+    return false;
+}
+
+/*
+ * While preemptors wait for jobs to end, suspending or resuming one job can change which of them is
+ * to have the room. So a fresh victim stays as it is until those jobs have gone, or for a minute.
+ */
+static bool is_settling(struct scheduler *scheduler, const struct job *job)
+{
+    const struct state *state = scheduler->state;
+    const int64_t settled = job->status->suspended_at + MINUTE;
+    if (!(job->status->suspension & SUSPENDED_BY_PREEMPTION) || scheduler->now >= settled ||
+        state->unfinished == (int64_t)state->active.count || !is_any_job_ending(state))
+        return false;
+
+    wake_by(scheduler, settled);
+    return true;
+}
+
 void suspended_resume(struct scheduler *scheduler, const struct queue_state *queue_state)
 {
     struct job_list waiting = { 0 };
@@ -194,7 +218,7 @@ void suspended_resume(struct scheduler *scheduler, const struct queue_state *que
         bool may_preempt = scheduler->borrowers || job_bucket(job)->shape->reservation;
         if (may_preempt && !fits_again(job))
             make_room(scheduler, job);
-        if (fits_again(job))
+        if (fits_again(job) && !is_settling(scheduler, job))
             resume_job(scheduler, job, (enum suspension)job->status->suspension);
     }
     vec_free(&waiting);
