@@ -213,8 +213,12 @@ parallelJob.taskGroup.index=1,parallelJob.taskGroup.name=head,controller-uid"
 @test "labelled jobs are held until their quota is there, and suspended again when preempted" {
     local label='kueue.x-k8s.io/queue-name: line'
     node a 16 | create
-    { BY=default-scheduler batch_job first 3 'cpu: 1' "labels: {$label}" && mpi_job second 2 "$label"; } |
-        sed "s/restartPolicy/nodeSelector: {test: $SPACE}, &/" | create
+    create_on_own_nodes() { sed "s/restartPolicy/nodeSelector: {test: $SPACE}, &/" | create; }
+    BY=default-scheduler batch_job first 3 'cpu: 1' "labels: {$label}" | create_on_own_nodes
+    # Objects of one second are in the order of their last changes, and the controller changes the Job.
+    await 90 matches Suspended api apis/batch/v1 jobs/first '.status.conditions[0].type'
+    mpi_job second 2 "$label" >second.yaml
+    await 90 eval 'create_on_own_nodes <second.yaml' # Its kind is new, and may not be served yet.
     matches '' admitted
     use_cluster
     use_quota 4

@@ -162,19 +162,10 @@ static void redress(const struct ledger *ledger, const struct config *config,
     pool_free(&pool);
 }
 
-static void convict(const struct ledger *ledger, const struct config *config,
-                    const struct host *host)
+/* Makes up for the failures of the host's streak, and ends it. */
+static void redress_streak(const struct ledger *ledger, const struct config *config,
+                           const struct host *host)
 {
-    const struct streak *streak = &host->status.streak;
-    struct pool pool = { 0 };
-    host_close_for(ledger, host, CLOSED_FOR_FAILED_JOBS,
-                   pool_printf(&pool,
-                               "closed after %" PRId64
-                               " job%s in a row failed within moments, while "
-                               "others like job %" PRId64 " did well elsewhere",
-                               streak->count, plural(streak->count), streak->job));
-    pool_free(&pool);
-
     const struct state *state = ledger->state;
     for (size_t i = 0; i < state->submissions.count; i++) {
         const struct submission *submission = state->submissions.items[i];
@@ -187,6 +178,21 @@ static void convict(const struct ledger *ledger, const struct config *config,
     struct event event = state_restate(ledger->state, EVENT_HOST, host_name(host));
     event.as.host.streak = (struct streak){ 0 };
     ledger_emit(ledger, &event);
+}
+
+static void convict(const struct ledger *ledger, const struct config *config,
+                    const struct host *host)
+{
+    const struct streak *streak = &host->status.streak;
+    struct pool pool = { 0 };
+    host_close_for(ledger, host, CLOSED_FOR_FAILED_JOBS,
+                   pool_printf(&pool,
+                               "closed after %" PRId64
+                               " job%s in a row failed within moments, while "
+                               "others like job %" PRId64 " did well elsewhere",
+                               streak->count, plural(streak->count), streak->job));
+    pool_free(&pool);
+    redress_streak(ledger, config, host);
 }
 
 static void acquit_one(const struct ledger *ledger, const struct host *host, int64_t until)
@@ -235,6 +241,10 @@ static bool awaits_verdict(const struct host *host, int64_t now)
 int64_t sickness_review(const struct ledger *ledger, const struct config *config,
                         const struct host *host)
 {
+    /* Runs that were under way when the host was convicted may fail afterwards. */
+    if (host->status.streak.count && host_is_closed_by_weir(host) &&
+        host->status.closure == CLOSED_FOR_FAILED_JOBS)
+        redress_streak(ledger, config, host);
     if (!awaits_verdict(host, ledger->now) || !config->cluster.close_sick_hosts)
         return NEVER;
 

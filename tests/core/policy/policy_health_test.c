@@ -52,6 +52,24 @@ static void a_host_is_spared_jobs_until_their_siblings_show_that_it_is_sick(void
     cluster_end();
 }
 
+static void a_run_that_fails_just_after_its_host_is_convicted_is_made_up_for_too(void)
+{
+    cluster_begin("good sick", 2, "");
+    JOB("-r -J j[1-20]");
+    state_submission(&cluster.state, 1)->admission.payload.length = 1; /* It can be run again. */
+    fail_on("sick", 2);
+    conclude_on("good", CAUSE_NONE, 0);
+
+    const struct host *sick = state_fact(&cluster.state, EVENT_HOST, "sick");
+    const struct job_status failure = { .exited = true, .exit_code = 1, .finished = CLUSTER_START };
+    outcome_conclude(&cluster.ledger, &cluster.config, sick->jobs.items[0], failure, false);
+    pass();
+    CHECK(sick->status.closed && sick->jobs.count == 1);
+    fail_on("sick", 1);
+    CHECK_INT(count_in(1, JOB_EXIT), 0);
+    cluster_end();
+}
+
 static void two_sick_hosts_are_found_beside_one_good_one(void)
 {
     cluster_begin("a b good", 1, "");
@@ -158,6 +176,7 @@ static void a_failed_pre_execution_command_sends_a_job_to_the_others_while_they_
 }
 
 RUN_TESTS(TEST(a_host_is_spared_jobs_until_their_siblings_show_that_it_is_sick),
+          TEST(a_run_that_fails_just_after_its_host_is_convicted_is_made_up_for_too),
           TEST(two_sick_hosts_are_found_beside_one_good_one),
           TEST(jobs_that_fail_everywhere_or_have_no_siblings_close_nothing),
           TEST(siblings_from_before_the_trouble_convict_nobody_and_bar_only_their_owner),
