@@ -62,5 +62,9 @@ struct log_files log_files_closed(const char *listing, struct pool *pool)
     for (size_t i = 0; log_file_compare(all.items[i].key, all.items[all.count - 1].key); i++)
         if (!i || log_file_compare(all.items[i].key, all.items[i - 1].key))
             pool_push(pool, &closed, all.items[i]);
+
+    /* The newest closed file is compressed only in the course of the next rotation. */
+    closed.is_rotating = closed.count && (strstr(listing, ".tmp\"") ||
+                                          text_matches("*.gz", vec_last(&closed)->name));
     return closed;
 }

@@ -23,6 +23,8 @@ struct log_file {
 struct log_files {
     struct log_file *items;
     size_t count, capacity;
+    bool is_rotating; /* the kubelet has removed its oldest file if need be, but not added the next
+                       */
 };
 
 int log_file_compare(struct log_file_key a, struct log_file_key b);

@@ -80,7 +80,8 @@ static int hold_new(struct log_follower *follower, const struct log_files *close
         return 0;
 
     (void)poll(NULL, 0, FLUSH_MS);
-    const bool may_follow_gap = !first && (int64_t)closed->count >= files_kept(follower);
+    const bool may_follow_gap =
+        !first && (int64_t)closed->count + closed->is_rotating >= files_kept(follower);
     for (size_t i = first; i < closed->count && follower->held.count < MOST_HELD; i++)
         if (hold(follower, &closed->items[i], may_follow_gap && i == first, pool, err) < 0)
             return -1;

@@ -13,6 +13,8 @@ static const char *closed_among(const char *names)
     const struct log_files closed = log_files_closed(pool_take(&test_pool, &listing), &test_pool);
     for (size_t i = 0; i < closed.count; i++)
         words_add(&found, &test_pool, closed.items[i].name);
+    if (closed.is_rotating)
+        words_add(&found, &test_pool, "...");
     return words_join(&found, &test_pool, " ");
 }
 
@@ -33,9 +35,9 @@ static void a_file_is_closed_only_once_the_next_is_there(void)
 static void a_file_that_is_being_compressed_comes_once(void)
 {
     CHECK_TEXT(closed_among("0.log 0.log.20270101-000009 0.log.20270101-000009.tmp"),
-               "0.log.20270101-000009");
+               "0.log.20270101-000009 ...");
     CHECK_TEXT(closed_among("0.log 0.log.20270101-000009 0.log.20270101-000009.gz"),
-               "0.log.20270101-000009.gz");
+               "0.log.20270101-000009.gz ...");
 }
 
 static void no_other_name_is_asked_for(void)
