@@ -33,8 +33,9 @@ replay_both() {
 @test "command lines give the same output, exit codes and job variables" {
     time_limit 900
     SLURM_LAB_NODES='host1 host2' slurm_up 'PartitionName='{'normal Default=YES',test}' Nodes=host[1-2]'
+    # Slurm takes nodes in their order, and without weights weir would go by the machine's load.
     printf '%s\n' '[hosts lab]' 'names = host[1-2]' "agent = $LAB_AGENT" 'slots = 4' 'memory = 4000M' \
-        '[queue normal]' 'exclusive = yes' '[queue test]' | configure_remote
+        '[hosts second]' 'names = host2' 'weight = 2' '[queue normal]' 'exclusive = yes' '[queue test]' | configure_remote
     replay_both "$LINES_DIR/lines"
     diff -U 3 -F '^\$ ' slurm.txt weir.txt
 }

@@ -46,7 +46,8 @@ gated() {
     await 30 grep -q ' submit id=6 ' "$WEIR_SPOOL/journal/000001"
     weir admin pause
     await 30 grep -q ' paused=1' "$WEIR_SPOOL/journal/000001"
-    signal_matching STOP '*weir dispatch --follow=300 '
+    # Not the nsenter around it, which stops itself and could do so again after being continued.
+    signal_matching STOP 'weir dispatch --follow=300 '
     gated bob unread -m host2
 
     install_weir "$BUILD"
