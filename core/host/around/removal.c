@@ -24,10 +24,9 @@ struct removal {
 static bool remove_entry(struct removal *removal, int parent, const char *name, int level);
 
 /* This may follow a link, so it is only for one whose rights are no more than the owner's. */
-static void open_up(int parent, const char *name)
+static bool open_up(int parent, const char *name)
 {
-    if (geteuid())
-        (void)fchmodat(parent, name, S_IRWXU, 0);
+    return !geteuid() || fchmodat(parent, name, S_IRWXU, 0) == 0;
 }
 
 static void move_to_top(struct removal *removal, int parent, const char *name)
@@ -71,7 +70,7 @@ static bool remove_entry(struct removal *removal, int parent, const char *name, 
     if (errno != ENOTEMPTY && errno != EEXIST)
         return false;
 
-    open_up(parent, name);
+    (void)open_up(parent, name); /* Another user's directory may be open to us as it is. */
     if (level < MOST_LEVELS)
         empty(removal, parent, name, level);
     else
