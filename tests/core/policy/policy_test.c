@@ -648,26 +648,30 @@ static bool check_every_rule(void *context, const struct simulation *simulation)
     return false;
 }
 
+static void play_every_rule(void)
+{
+    world = (struct world){ 0 };
+    describe_every_rule();
+    build();
+    add_reservation("patch", (struct reservation){ .users = "root",
+                                                   .hosts = "h1:8",
+                                                   .begin = MAINTENANCE_BEGINS,
+                                                   .maintenance = true });
+    add_reservation(
+        "class",
+        (struct reservation){ .users = "ann", .hosts = "h2:4", .begin = START + between(0, HOUR) });
+    for (int job = 0; job < JOBS; job++) {
+        const struct spec spec = job_under_every_rule();
+        add_job(&spec);
+    }
+    play(check_every_rule);
+    wakes += world.simulation.wakes;
+}
+
 static void all_rules_together_oversubscribe_nothing_idle_for_a_reason_and_run_every_job(void)
 {
-    for (int cluster = 0; cluster < CLUSTERS; cluster++) {
-        world = (struct world){ 0 };
-        describe_every_rule();
-        build();
-        add_reservation("patch", (struct reservation){ .users = "root",
-                                                       .hosts = "h1:8",
-                                                       .begin = MAINTENANCE_BEGINS,
-                                                       .maintenance = true });
-        add_reservation("class", (struct reservation){ .users = "ann",
-                                                       .hosts = "h2:4",
-                                                       .begin = START + between(0, HOUR) });
-        for (int job = 0; job < JOBS; job++) {
-            const struct spec spec = job_under_every_rule();
-            add_job(&spec);
-        }
-        play(check_every_rule);
-        wakes += world.simulation.wakes;
-    }
+    for (int cluster = 0; cluster < CLUSTERS; cluster++)
+        play_every_rule();
     CHECK(wakes > CLUSTERS / 4 && foretold_starts > CLUSTERS && foretold_waits > CLUSTERS);
     CHECK(loans > CLUSTERS && clearings > CLUSTERS / 4 && overdrafts_prevented > CLUSTERS / 4);
 }
@@ -675,8 +679,8 @@ static void all_rules_together_oversubscribe_nothing_idle_for_a_reason_and_run_e
 /* In this sequence victims were suspended and resumed by turns while other victims were ending. */
 static void a_victim_is_not_resumed_and_suspended_by_turns(void)
 {
-    random_state = 15;
-    all_rules_together_oversubscribe_nothing_idle_for_a_reason_and_run_every_job();
+    random_state = 739695759580126691U;
+    play_every_rule();
 }
 
 /* In this one a job's first part took a host that its second needed. */
