@@ -117,6 +117,24 @@ static void a_victim_stays_suspended_while_its_preemptor_waits_for_another_to_en
     cluster_end();
 }
 
+static void a_fresh_victim_waits_up_to_a_minute_for_others_that_are_ending(void)
+{
+    shared_cluster("a", 4,
+                   "[queue high]\npriority = 9\npreemption = PREEMPTIVE\n[queue paused]\n"
+                   "[queue ended]\nterminate_when = PREEMPT");
+    JOB_OF(bob, "-q paused -n 2");
+    JOB_OF(bob, "-q ended -n 2");
+    PASS_GIVES("RUN RUN");
+    JOB_OF(cy, "-q high -n 4");
+    JOB_OF(cy, "-q paused -n 4");
+    PASS_GIVES("SSUSP RUN PEND PEND");
+    end("3");
+    PASS_GIVES("SSUSP RUN EXIT PEND");
+    advance_clock(MINUTE);
+    PASS_GIVES("RUN RUN EXIT PEND");
+    cluster_end();
+}
+
 static void strangers_share_a_gpu_only_if_both_say_so(void)
 {
     shared_cluster(
@@ -320,6 +338,7 @@ RUN_TESTS(TEST(priority_orders_only_ones_own_jobs_unless_it_is_granted),
           TEST(an_exclusive_job_counts_as_its_host_in_limits),
           TEST(a_limit_below_any_host_lets_one_exclusive_job_run_alone),
           TEST(a_victim_stays_suspended_while_its_preemptor_waits_for_another_to_end),
+          TEST(a_fresh_victim_waits_up_to_a_minute_for_others_that_are_ending),
           TEST(strangers_share_a_gpu_only_if_both_say_so),
           TEST(slots_kept_for_a_start_out_of_sight_are_lent_and_taken_back),
           TEST(a_false_estimate_gives_way),

@@ -676,14 +676,7 @@ static void all_rules_together_oversubscribe_nothing_idle_for_a_reason_and_run_e
     CHECK(loans > CLUSTERS && clearings > CLUSTERS / 4 && overdrafts_prevented > CLUSTERS / 4);
 }
 
-/* In this sequence victims were suspended and resumed by turns while other victims were ending. */
-static void a_victim_is_not_resumed_and_suspended_by_turns(void)
-{
-    random_state = 739695759580126691U;
-    play_every_rule();
-}
-
-/* In this one a job's first part took a host that its second needed. */
+/* In this sequence a job's first part took a host that its second needed. */
 static void a_compound_job_starts_when_it_was_promised(void)
 {
     random_state = 22;
@@ -698,5 +691,4 @@ RUN_TESTS(TEST(all_rules_together_oversubscribe_nothing_idle_for_a_reason_and_ru
           TEST(a_guarantee_is_met_whether_it_is_kept_idle_or_lent),
           TEST(no_core_or_exclusive_gpu_is_ever_shared),
           TEST(backfill_never_takes_the_devices_of_a_reserved_start),
-          TEST(a_victim_is_not_resumed_and_suspended_by_turns),
           TEST(a_compound_job_starts_when_it_was_promised))
