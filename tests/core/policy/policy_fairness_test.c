@@ -93,7 +93,8 @@ static void a_limit_below_any_host_lets_one_exclusive_job_run_alone(void)
     cluster_end();
 }
 
-static void a_victim_stays_suspended_while_its_preemptor_waits_for_another_to_end(void)
+/* Job 3 needs the slots of job 1, which is suspended, and of job 2, which is ended. */
+static void begin_with_two_victims(void)
 {
     shared_cluster("a", 4,
                    "[queue high]\npriority = 9\npreemption = PREEMPTIVE\n[queue paused]\n"
@@ -102,6 +103,11 @@ static void a_victim_stays_suspended_while_its_preemptor_waits_for_another_to_en
     JOB_OF(bob, "-q ended -n 2");
     PASS_GIVES("RUN RUN");
     JOB_OF(cy, "-q high -n 4");
+}
+
+static void a_victim_stays_suspended_while_its_preemptor_waits_for_another_to_end(void)
+{
+    begin_with_two_victims();
     JOB_OF(cy, "-q paused");
     PASS_GIVES("SSUSP RUN PEND PEND");
     PASS_GIVES("SSUSP RUN PEND PEND");
@@ -119,13 +125,7 @@ static void a_victim_stays_suspended_while_its_preemptor_waits_for_another_to_en
 
 static void a_fresh_victim_waits_up_to_a_minute_for_others_that_are_ending(void)
 {
-    shared_cluster("a", 4,
-                   "[queue high]\npriority = 9\npreemption = PREEMPTIVE\n[queue paused]\n"
-                   "[queue ended]\nterminate_when = PREEMPT");
-    JOB_OF(bob, "-q paused -n 2");
-    JOB_OF(bob, "-q ended -n 2");
-    PASS_GIVES("RUN RUN");
-    JOB_OF(cy, "-q high -n 4");
+    begin_with_two_victims();
     JOB_OF(cy, "-q paused -n 4");
     PASS_GIVES("SSUSP RUN PEND PEND");
     end("3");
