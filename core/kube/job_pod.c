@@ -66,12 +66,15 @@ static json_t *resources_of(const struct job_pod *pod, bool main, struct pool *p
     return json_pack("{so so}", "requests", requests, "limits", limits);
 }
 
-/* Returns the shell that a container's command begins with, and so its image has; or NULL. */
+/*
+ * Returns a shell that can keep the container after its command; or NULL. An image is known to have
+ * one only if the command begins with it.
+ */
 static const char *shell_of(const struct container *container)
 {
     const struct words *argv = &container->argv;
     const size_t first = argv->count > 1 && !strcmp(argv->items[0], "/usr/bin/env");
-    if (container->entrypoint || first >= argv->count)
+    if (container->entrypoint || container->role == CONTAINER_SIDECAR || first >= argv->count)
         return NULL;
 
     const char *slash = strrchr(argv->items[first], '/');
@@ -138,8 +141,7 @@ static json_t *render_container(const struct job_pod *pod, const struct containe
     if (container->role == CONTAINER_SIDECAR)
         json_put(json, "restartPolicy", json_text("Always"));
 
-    const char *shell =
-        pod->lingers && container->role != CONTAINER_SIDECAR ? shell_of(container) : NULL;
+    const char *shell = pod->node_cuts_logs ? shell_of(container) : NULL;
     if (shell)
         add_lingering(json, shell, pool);
     if (shell && container->role != CONTAINER_INIT) /* Kubernetes allows those no hook. */
@@ -189,6 +191,14 @@ static void add_script(json_t *metadata, json_t *spec, const char *script)
                         "metadata.annotations['" TAG_SCRIPT "']"));
 }
 
+static bool has_log_at_risk(const struct job_pod *pod)
+{
+    bool all_linger = shell_of(&pod->main);
+    for (size_t i = 0; i < pod->others.count; i++)
+        all_linger = all_linger && shell_of(&pod->others.items[i]);
+    return pod->node_cuts_logs && !all_linger;
+}
+
 json_t *job_pod_render(const struct job_pod *pod)
 {
     struct pool pool = { 0 };
@@ -217,6 +227,8 @@ json_t *job_pod_render(const struct job_pod *pod)
         pod_tolerate_gpu_taints(spec);
     if (pod->script)
         add_script(metadata, spec, pod->script);
+    if (has_log_at_risk(pod))
+        json_put(json_object_get(metadata, "annotations"), TAG_LOG_AT_RISK, json_text("true"));
     pool_free(&pool);
     return json_pack("{ss ss so so}", "apiVersion", "v1", "kind", "Pod", "metadata", metadata,
                      "spec", spec);

@@ -35,7 +35,7 @@ struct job_pod {
     int64_t milli_cpus, memory, memory_limit, gpus;
     const char *gpu_resource;
     int64_t grace;
-    bool lingers;       /* its shells stay for a second after their commands: see node_cuts_logs */
+    bool node_cuts_logs; /* so its shells stay for a second after their commands */
     const char *extras; /* see pod_extras.h; for the caller to add */
     int64_t storage;    /* in bytes */
     VEC(struct extended_resource) extended;

@@ -11,6 +11,7 @@
 #define TAG_ENDED "lsf.ibm.com/ended"   /* why a Job is not to be admitted again */
 #define TAG_SPOOL "lsf.ibm.com/spool"   /* a label: this spool made the pod for a job of its own */
 #define TAG_SCRIPT "lsf.ibm.com/script"
+#define TAG_LOG_AT_RISK "lsf.ibm.com/logAtRisk" /* see node_cuts_logs */
 #define TAG_QUEUE_NAME "kueue.x-k8s.io/queue-name"
 #define TAG_PEERS "lsf.ibm.com/peers" /* a label: PEERS_SERVICE gives the pod a name in DNS */
 

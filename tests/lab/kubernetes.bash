@@ -199,9 +199,9 @@ use_quota() {
 END
 }
 
-# Makes the real node this test's.
+# use_real_node [NAME]: makes it this test's.
 use_real_node() {
-    kubectl label --overwrite node node1 "test=$SPACE" >/dev/null
+    kubectl label --overwrite node "${1:-node1}" "test=$SPACE" >/dev/null
 }
 
 # object VERSION KIND NAME MEMBERS: of the test's namespace, if its kind has namespaces.

@@ -32,6 +32,9 @@ tells_while_waiting() {
     kill $!
 }
 
+# This fails if the dispatcher makes the file again in between.
+replace_with_folder() { rm "$1" && mkdir "$1"; }
+
 all_say() {
     tells "$1" weir jobs
     [[ $(weir why 2 2>/dev/null) == *"No start can be expected for now: "*"$1"* ]]
@@ -66,8 +69,7 @@ goes_on_unaided() {
 
 @test "any other error that stops passes is named, and work goes on once it is mended" {
     fill_the_slot
-    rm "$WEIR_SPOOL/lock.fcntl"
-    mkdir "$WEIR_SPOOL/lock.fcntl"
+    await 30 replace_with_folder "$WEIR_SPOOL/lock.fcntl"
     touch go
     await 30 tells failure= heartbeat
     all_say "the last pass failed (cannot lock $WEIR_SPOOL/lock: Is a directory)"

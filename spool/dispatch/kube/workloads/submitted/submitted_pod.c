@@ -81,7 +81,7 @@ static int describe_needs(const struct kube_cluster *kube, const struct job *job
     pod->storage = (int64_t)(reserved(part, "tmp", slots, config, 0) * MIB);
 
     const struct object *node = node_of(kube, share->host);
-    pod->lingers = node && node_cuts_logs(node);
+    pod->node_cuts_logs = node && node_cuts_logs(node);
     const struct words names = node ? node_extended_resources(node, pool) : (struct words){ 0 };
     for (size_t i = 0; i < names.count; i++) {
         const char *resource = pod_resource_name(names.items[i], pool);
