@@ -36,8 +36,8 @@ struct job_pod {
     const char *gpu_resource;
     int64_t grace;
     bool node_cuts_logs; /* so its shells stay for a second after their commands */
-    const char *extras; /* see pod_extras.h; for the caller to add */
-    int64_t storage;    /* in bytes */
+    const char *extras;  /* see pod_extras.h; for the caller to add */
+    int64_t storage;     /* in bytes */
     VEC(struct extended_resource) extended;
 };
 

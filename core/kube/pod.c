@@ -62,12 +62,14 @@ static void note_begun(struct pod_facts *facts, const json_t *statuses)
         const json_t *status = json_array_get(statuses, i);
         const char *name = json_path_text(status, "name");
         if (name && (json_path(status, "state.running") ||
-                     json_path_text(status, "state.terminated.containerID"))) {
+                     json_path_text(status, "state.terminated.containerID") ||
+                     json_path_text(status, "lastState.terminated.containerID"))) {
             buf_separate(&facts->begun, " ");
             buf_add_text(&facts->begun, name);
         }
         if (name && json_path(status, "state.running"))
             buf_printf(&facts->running, " %s", name);
+        facts->restarts += json_integer_value(json_object_get(status, "restartCount"));
     }
 }
 

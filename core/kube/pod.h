@@ -37,6 +37,7 @@ struct pod_facts {
     int64_t created;
     struct buf begun;   /* the names of the containers that have started, between blanks */
     struct buf running; /* and of those that still run */
+    int64_t restarts;   /* of them all */
     bool turned_away;   /* its kubelet had no room for it after all */
 
     /* These describe its first container to fail, or else its first. */

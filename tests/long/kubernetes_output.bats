@@ -5,7 +5,7 @@
 
 load ../lab/kubernetes
 
-setup_file() { cluster_up 1; }
+setup_file() { K8S_LAB_SYSTEM_RUNTIME_NODE=node2 cluster_up 2; }
 
 # A job's script: `burst N` prints 12 MB in which no two lines are alike.
 BURST='burst() { seq ${1}00000 ${1}99999 | sed "s/.*/&&&&/;s/.*/&&&&/"; }; '
@@ -92,9 +92,7 @@ expected_of() { bash -c "${1//sleep/:}"; }
     matches null job_field 1 reason
 }
 
-@test "a job that exits while it prints at full speed keeps its last lines and its exit code" {
-    use_real_node
-    use_cluster
+shells_keep_their_last_lines() {
     printf '%s\n' '#!/bin/bash' 'exec seq 1 200000' >script
     weir submit --image busybox -J line -o line.out sh -c 'seq 1 200000 >&2; exit 3'
     weir submit --image busybox -J script -o script.out -f script
@@ -102,6 +100,75 @@ expected_of() { bash -c "${1//sleep/:}"; }
     await_named script state DONE
     cmp line.out <(seq 1 200000)
     cmp script.out <(seq 1 200000)
+    matches null named script reason
+}
+
+@test "a job that exits while it prints at full speed keeps its last lines and its exit code" {
+    use_real_node
+    use_cluster
+    shells_keep_their_last_lines
+    weir submit --image busybox -J program -o program.out seq 1 2500000
+    await_named program state DONE
+    cmp program.out <(seq 1 2500000)
+    matches null named program reason
+}
+
+@test "where containerd cuts logs short, a shell's is whole, and another program's job names the node" {
+    [[ $(kubectl get node node2 -o 'jsonpath={..containerRuntimeVersion}') == containerd://1.6.20* ]] ||
+        skip "needs Debian 12's containerd"
+    use_real_node node2
+    use_cluster
+    shells_keep_their_last_lines
+    weir submit --image busybox -J program -o program.out seq 1 200000
+    await_named program state DONE
+    matches '*containerd of node2 is too old*' named program reason
+}
+
+@test "each task of a gang has its output whole and in order" {
+    use_real_node
+    use_cluster
+    # A line of 32 bytes never straddles two writes, so no rotation cuts it.
+    RUN='seq 100000 699999 | sed "s/^/$RANK is the task of a line: /"' parallel_job gang '' 'all 2 100m' >gang.yaml
+    weir submit -m k8s -o out -f gang.yaml
+    await_named gang state DONE
+    local rank
+    for rank in 0 1; do
+        cmp <(grep "^$rank " out) <(seq 100000 699999 | sed "s/^/$rank is the task of a line: /")
+    done
+    matches '1200000 out' wc -l out
+}
+
+# submit_restarting SECONDS: its sidecar fails twice, that long after it has printed.
+submit_restarting() {
+    local side='cd $WEIR_SCRATCH; echo >>runs; run=$(wc -l <runs); seq 1 1000 | sed "s/^/side $run /"
+        [ $run = 3 ] || { sleep $0; exit 1; }; touch ready; trap exit TERM; sleep 600 & wait'
+    jq -n --arg side "$side" --arg seconds "$1" '{apiVersion: "v1", kind: "Pod", metadata: {name: "pair"},
+        spec: {restartPolicy: "Never",
+        initContainers: [{name: "side", image: "busybox", restartPolicy: "Always", command: ["sh", "-c", $side, $seconds]}],
+        containers: [{name: "main", image: "busybox", command: ["sh", "-c",
+            "until [ -e $WEIR_SCRATCH/ready ]; do sleep 1; done"]}]}}' >pod.json
+    weir submit -m k8s -o out -f pod.json
+}
+
+@test "a sidecar that is started again has the output of each of its runs, once" {
+    use_real_node
+    use_cluster
+    submit_restarting 10
+    await 180 matches DONE named pair state
+    cmp out <(for run in 1 2 3; do seq -f "side $run %g" 1 1000; done)
+    matches null job_field 1 reason
+}
+
+@test "a job says so if the kubelet has removed a run of its sidecar before anything read it" {
+    use_real_node
+    use_cluster '[cluster]' 'kick = no'
+    submit_restarting 0
+    await 90 after_pass matches '?*' api api/v1 pods '.items[].spec.nodeName // ""'
+    await 180 matches Succeeded api api/v1 pods '.items[].status.phase'
+    await 90 matches 1 log_files 0.log # that of the main container
+    await 90 after_pass matches DONE job_field 1 state
+    matches '*may have been rotated away unread' job_field 1 reason
+    cmp <(tail -n 1000 out) <(seq -f 'side 3 %g' 1 1000)
 }
 
 @test "an init container's rotated log comes whole, before the job's own" {

@@ -15,6 +15,11 @@ int log_file_compare(struct log_file_key a, struct log_file_key b)
     return (a.rotated > b.rotated) - (a.rotated < b.rotated);
 }
 
+bool log_file_skips_run(struct log_file_key earlier, struct log_file_key later)
+{
+    return later.restart > earlier.restart + (earlier.rotated == INT64_MAX);
+}
+
 /* A file that has just been compressed is listed twice, and it is the longer name that stays. */
 static int compare_files(const void *a, const void *b)
 {
@@ -58,8 +63,8 @@ struct log_files log_files_closed(const char *listing, struct pool *pool)
 
     /* The last is still being written, even if it has been renamed already. */
     qsort(all.items, all.count, sizeof *all.items, compare_files);
-    struct log_files closed = { 0 };
-    for (size_t i = 0; log_file_compare(all.items[i].key, all.items[all.count - 1].key); i++)
+    struct log_files closed = { .current = vec_last(&all)->key };
+    for (size_t i = 0; log_file_compare(all.items[i].key, closed.current); i++)
         if (!i || log_file_compare(all.items[i].key, all.items[i - 1].key))
             pool_push(pool, &closed, all.items[i]);
 

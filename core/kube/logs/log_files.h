@@ -23,11 +23,13 @@ struct log_file {
 struct log_files {
     struct log_file *items;
     size_t count, capacity;
-    bool is_rotating; /* the kubelet has removed its oldest file if need be, but not added the next
-                       */
+    bool is_rotating; /* the kubelet is between removing its oldest file and adding the next */
+    struct log_file_key current; /* of the file that is still written; zeroed if there is none */
 };
 
 int log_file_compare(struct log_file_key a, struct log_file_key b);
+/* Whether a whole run of the container, or the end of one, lies between two files. */
+bool log_file_skips_run(struct log_file_key earlier, struct log_file_key later);
 
 /* Returns the files of a listing that the runtime no longer writes, the oldest first. */
 struct log_files log_files_closed(const char *listing, struct pool *pool);

@@ -8,6 +8,7 @@
 #include "core/base/clock.h"
 #include "core/base/files/file.h"
 #include "core/kube/feed.h"
+#include "core/kube/logs/log_stream.h"
 
 enum {
     LISTING_MS = 3 * SECOND_MS, /* a kubelet rotates a log at most every ten seconds */
@@ -76,15 +77,20 @@ static int hold_new(struct log_follower *follower, const struct log_files *close
     size_t first = 0;
     while (first < closed->count && log_file_compare(closed->items[first].key, known) <= 0)
         first++;
+    follower->lacks_run |= first == closed->count && log_file_skips_run(known, closed->current);
     if (first == closed->count || follower->held.count == MOST_HELD)
         return 0;
 
     (void)poll(NULL, 0, FLUSH_MS);
     const bool may_follow_gap =
         !first && (int64_t)closed->count + closed->is_rotating >= files_kept(follower);
-    for (size_t i = first; i < closed->count && follower->held.count < MOST_HELD; i++)
-        if (hold(follower, &closed->items[i], may_follow_gap && i == first, pool, err) < 0)
+    for (size_t i = first; i < closed->count && follower->held.count < MOST_HELD; i++) {
+        const struct log_file *file = &closed->items[i];
+        const bool is_doubted =
+            i == first && (may_follow_gap || log_file_skips_run(known, file->key));
+        if (hold(follower, file, is_doubted, pool, err) < 0)
             return -1;
+    }
     return 0;
 }
 
@@ -122,12 +128,11 @@ static int gather(struct kubectl_call *call, size_t bytes, int64_t deadline, str
     return state;
 }
 
-static int pass_on(struct kubectl_call *call, int fd, struct error *err)
+static int pass_on(struct buf *text, size_t length, int fd, struct error *err)
 {
-    struct buf *text = &call->child.output;
-    if (file_write_all(fd, buf_text(text), text->length) < 0)
+    if (file_write_all(fd, buf_text(text), length) < 0)
         return error_sys(err, "cannot pass on what kubectl prints");
-    buf_clear(text);
+    buf_drop_front(text, length);
     return 0;
 }
 
@@ -154,12 +159,13 @@ static int open_current(const struct log_follower *follower, int64_t since,
 static int copy_current(struct log_follower *follower, struct kubectl_call *call, int fd,
                         struct error *err)
 {
+    struct buf *text = &call->child.output;
     size_t passed = 0;
     int state = 1;
     follower->next_listing = clock_ms() + (follower->follows ? 0 : LISTING_MS);
     for (int64_t deadline = clock_ms() + LISTING_MS; state > 0; deadline = NEVER) {
-        state = gather(call, 1, deadline, err);
-        if (!follower->follows || !passed || passed + call->child.output.length > SMALL_BYTES) {
+        state = gather(call, text->length + 1, deadline, err);
+        if (!follower->follows || !passed || passed + text->length > SMALL_BYTES) {
             if (state > 0 && (passed || !follower->follows))
                 state = gather(call, MOST_WAITING_BYTES, follower->next_listing, err);
             if (list_files(follower, err) < 0)
@@ -168,8 +174,9 @@ static int copy_current(struct log_follower *follower, struct kubectl_call *call
                 return 1;
         }
 
-        passed += call->child.output.length;
-        if (pass_on(call, fd, err) < 0)
+        const size_t length = state ? log_whole_lines(buf_text(text), text->length) : text->length;
+        passed += length;
+        if (pass_on(text, length, fd, err) < 0)
             return -1;
     }
     return state;
@@ -190,7 +197,7 @@ static int copy_oldest(struct log_follower *follower, int fd, struct error *err)
     while (state > 0) {
         struct kubectl_call *call = &follower->held.items->call;
         state = gather(call, 1, follower->next_listing, err);
-        if (pass_on(call, fd, err) < 0 ||
+        if (pass_on(&call->child.output, call->child.output.length, fd, err) < 0 ||
             (clock_ms() >= follower->next_listing && list_files(follower, err) < 0))
             return -1;
     }

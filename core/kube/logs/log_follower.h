@@ -38,6 +38,7 @@ struct log_follower {
     VEC(struct held_file) held; /* the oldest first */
     int64_t next_listing;       /* on clock_ms */
     int failures;               /* to read a file, since one was last read */
+    bool lacks_run;             /* a run of the container before the current one has left no file */
     bool is_blind; /* the last listing failed, so a rotation would not have been seen */
 };
 

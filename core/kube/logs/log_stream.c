@@ -93,6 +93,14 @@ static void pass_on(struct log_stream *stream, const char *text, size_t length, 
     *passed = *read;
 }
 
+size_t log_whole_lines(const char *data, size_t length)
+{
+    size_t whole = length;
+    while (whole && data[whole - 1] != '\n' && data[whole - 1] != '\r')
+        whole--;
+    return length - whole > LONGEST_HELD_LINE ? length : whole;
+}
+
 void log_stream_take(struct log_stream *stream, const char *data, size_t length, struct buf *out)
 {
     for (const char *end = data + length; data < end;) {

@@ -29,7 +29,7 @@ enum log_form {
     LOG_FILE, /* "STAMP stdout F TEXT", with a P for the F if the next such line goes on with it */
 };
 
-enum { LONGEST_HEAD = 64, STAMPS_PER_SECOND = 1000000000 };
+enum { LONGEST_HEAD = 64, LONGEST_HELD_LINE = 32768, STAMPS_PER_SECOND = 1000000000 };
 
 struct log_stream {
     enum log_form form;
@@ -51,6 +51,11 @@ struct log_stream log_stream_from(struct log_position position, enum log_form fo
 bool log_is_between_files(const struct log_position *position);
 /* Returns the epoch second from which to ask for the log; 0 for all of it. */
 int64_t log_since(const struct log_position *position);
+/*
+ * Returns how much of `data` to pass on while more is to come. A line that is unfinished waits,
+ * unless it is long, so that the lines of containers which share an output file stay apart.
+ */
+size_t log_whole_lines(const char *data, size_t length);
 /* Appends what is new to `out`. */
 void log_stream_take(struct log_stream *stream, const char *data, size_t length, struct buf *out);
 /* Says that the stream's file has been taken whole. */

@@ -1,11 +1,11 @@
 #include "core/kube/logs/log_writer.h"
 
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <zlib.h>
 
-#include "core/base/bounds.h"
 #include "core/base/files/file.h"
 #include "core/base/processes/process.h"
 
@@ -42,8 +42,7 @@ static int empty_output(const void *context, struct error *err)
     return log_progress_write(PROGRESS_FD, &(struct log_progress){ .is_whole = true }, err);
 }
 
-/* A closed file may be compressed. The current one is not read by zlib, which would hold it back.
- */
+/* A closed file may be compressed. zlib would hold the current one back. */
 static ssize_t read_log(gzFile file, char *chunk, unsigned size)
 {
     return file ? gzread(file, chunk, size) : read(LOG_FD, chunk, size);
@@ -55,13 +54,23 @@ static int copy_stream(const struct log_writer *writer, gzFile file, int output,
     struct log_stream stream = log_stream_from(progress.position, writer->form);
     const int64_t read_before = progress.bytes_read;
     struct buf text = { 0 };
-    char chunk[64 * KIB];
-    ssize_t count = 0;
+    char chunk[2 * LONGEST_HELD_LINE];
+    size_t held = 0; /* at the start of the chunk */
+    ssize_t count = 1;
     int result = 0;
 
-    while (!result && (count = read_log(file, chunk, sizeof chunk)) > 0) {
+    while (!result && count > 0) {
+        count = read_log(file, chunk + held, (unsigned)(sizeof chunk - held));
+        if (count < 0)
+            break;
+
+        held += (size_t)count;
+        const size_t taken = count ? log_whole_lines(chunk, held) : held;
         buf_clear(&text);
-        log_stream_take(&stream, chunk, (size_t)count, &text);
+        log_stream_take(&stream, chunk, taken, &text);
+        held -= taken;
+        memmove(chunk, chunk + taken, held);
+
         progress.position = stream.passed;
         progress.bytes_read += count;
         progress.longest_stream = max64(progress.longest_stream, progress.bytes_read - read_before);

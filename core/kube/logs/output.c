@@ -57,7 +57,8 @@ static int copy_stream(const struct copying *copying, struct log_follower *follo
     struct log_writer writer = { .order = copying->order,
                                  .progress = copying->lock,
                                  .form = file ? LOG_FILE : LOG_SERVED };
-    progress.has_gap |= file && file->may_follow_gap && log_is_between_files(&progress.position);
+    const bool is_between_files = log_is_between_files(&progress.position);
+    progress.has_gap |= is_between_files && file && file->may_follow_gap;
     if (log_progress_write(copying->lock, &progress, err) < 0 || log_writer_start(&writer, err) < 0)
         return -1;
 
@@ -71,6 +72,7 @@ static int copy_stream(const struct copying *copying, struct log_follower *follo
         progress.position = progress.at_end.position;
         progress.has_gap = progress.at_end.has_gap;
     }
+    progress.has_gap |= is_between_files && follower->lacks_run;
 
     /* The files of a pod that is being deleted may go before a last listing, which adds nothing. */
     if (!more && (follower->follows || !copying->order->are_deleted || !progress.is_whole))

@@ -46,6 +46,20 @@ static void no_other_name_is_asked_for(void)
                "");
 }
 
-RUN_TESTS(TEST(closed_files_come_in_the_order_of_their_writing),
+static void a_run_may_follow_only_the_end_of_the_one_before(void)
+{
+    const struct log_file_key start = { 0 };
+    const struct log_file_key middle = { .restart = 1, .rotated = 20270101000009 };
+    const struct log_file_key end = { .restart = 1, .rotated = INT64_MAX };
+    CHECK(!log_file_skips_run(start, (struct log_file_key){ .restart = 0 }));
+    CHECK(log_file_skips_run(start, end));
+    CHECK(!log_file_skips_run(middle, end));
+    CHECK(log_file_skips_run(middle, (struct log_file_key){ .restart = 2 }));
+    CHECK(!log_file_skips_run(end, (struct log_file_key){ .restart = 2 }));
+    CHECK(log_file_skips_run(end, (struct log_file_key){ .restart = 3 }));
+}
+
+RUN_TESTS(TEST(a_run_may_follow_only_the_end_of_the_one_before),
+          TEST(closed_files_come_in_the_order_of_their_writing),
           TEST(a_file_is_closed_only_once_the_next_is_there),
           TEST(a_file_that_is_being_compressed_comes_once), TEST(no_other_name_is_asked_for))

@@ -130,7 +130,18 @@ static void a_file_that_the_reading_has_already_left_is_a_gap(void)
     CHECK(stream.has_skipped && !log_is_between_files(&stream.passed));
 }
 
-RUN_TESTS(TEST(a_file_goes_on_from_wherever_its_served_stream_was_cut),
+static void an_unfinished_line_waits_unless_it_is_long(void)
+{
+    static char text[LONGEST_HELD_LINE + 3] = "a\n";
+    CHECK(log_whole_lines("one\ntwo\nthr", 11) == 8);
+    CHECK(log_whole_lines("10%\r20", 6) == 4);
+    CHECK(log_whole_lines("one", 3) == 0);
+    CHECK(log_whole_lines(text, sizeof text - 1) == 2);
+    CHECK(log_whole_lines(text, sizeof text) == sizeof text);
+}
+
+RUN_TESTS(TEST(an_unfinished_line_waits_unless_it_is_long),
+          TEST(a_file_goes_on_from_wherever_its_served_stream_was_cut),
           TEST(the_next_file_may_begin_earlier_but_the_same_one_adds_nothing),
           TEST(a_file_that_the_reading_has_already_left_is_a_gap),
           TEST(a_log_arrives_once_however_its_readings_are_cut),

@@ -1,6 +1,7 @@
 #include "spool/dispatch/kube/workloads/submitted/submitted_output.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "core/codec/record.h"
@@ -32,6 +33,7 @@ static struct logs logs_of(struct kube_cluster *kube, const struct kube_workload
 {
     struct pool *pool = &kube->cycle.pool;
     struct logs logs = { .order.is_urgent = job_is_ending(workload->job) };
+    int64_t restarts = 0;
     for (size_t i = 0; i < workload->pods.count; i++) {
         const struct object *pod = workload->pods.items[i];
         struct words names = { 0 };
@@ -44,6 +46,7 @@ static struct logs logs_of(struct kube_cluster *kube, const struct kube_workload
         words_add(&logs.order.pod_nodes, pool, facts->node);
         words_split(&names, pool, facts->begun.data, " ");
         logs.order.are_deleted |= facts->deleting;
+        restarts += facts->restarts;
         for (size_t j = 0; j < names.count; j++) {
             const bool runs = pod_is_live(pod) && text_lists(facts->running.data, names.items[j]);
             words_add(runs ? &logs.order.running : &logs.order.ended, pool,
@@ -51,9 +54,10 @@ static struct logs logs_of(struct kube_cluster *kube, const struct kube_workload
         }
     }
 
-    logs.key = pool_printf(pool, "%s %zu %zu %d", submitted_pod_name(kube, workload->job, 0),
-                           logs.order.ended.count, logs.order.running.count,
-                           logs.order.is_urgent && logs.order.running.count);
+    logs.key =
+        pool_printf(pool, "%s %" PRId64 " %zu %zu %d", submitted_pod_name(kube, workload->job, 0),
+                    restarts, logs.order.ended.count, logs.order.running.count,
+                    logs.order.is_urgent && logs.order.running.count);
     return logs;
 }
 
