@@ -97,13 +97,19 @@ static void choose_submissions(const struct state *state, int64_t finished_befor
     }
 }
 
+/* A NULL `kept` has every submission. */
+static bool is_kept(const struct state *state, const struct idmap *kept, int64_t id)
+{
+    return kept ? idmap_get(kept, id) != NULL : state_submission(state, id) != NULL;
+}
+
 /* A submission that is carried brings its own nonce along. */
 static void carry_receipts(struct state *state, const struct idmap *kept, event_sink *sink,
                            void *context)
 {
     for (size_t i = 0; i < state->receipts.all.count; i++) {
         const struct nonce_use *use = &state->receipts.all.items[i];
-        if (use->epoch < state->cluster->oldest_epoch || idmap_get(kept, use->id) ||
+        if (use->epoch < state->cluster->oldest_epoch || is_kept(state, kept, use->id) ||
             use != state_receipt(state, use->nonce))
             continue;
         struct event event = event_of(EVENT_RECEIPT);
@@ -121,13 +127,13 @@ static void carry(struct state *state, const struct retention *retention, const 
     carry_receipts(state, kept, sink, context);
     state_sort(state);
     for (size_t i = 0; i < state->submissions.count; i++)
-        if (idmap_get(kept, state->submissions.items[i]->id))
+        if (is_kept(state, kept, state->submissions.items[i]->id))
             snapshot_submission(state->submissions.items[i], sink, context);
 }
 
 void snapshot_everything(struct state *state, event_sink *sink, void *context)
 {
-    carry(state, &(struct retention){ 0 }, &state->by_id, sink, context);
+    carry(state, &(struct retention){ 0 }, NULL, sink, context);
 }
 
 void snapshot_state(struct state *state, const struct retention *retention, event_sink *sink,

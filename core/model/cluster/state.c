@@ -43,7 +43,7 @@ void state_free(struct state *state)
 
     vec_free(&state->submissions);
     vec_free(&state->active);
-    idmap_free(&state->by_id);
+    idmap_free(&state->id_pages);
     idmap_free(&state->users_by_uid);
     vec_free(&state->receipts.all);
     idmap_free(&state->receipts.by_nonce);
@@ -53,9 +53,27 @@ void state_free(struct state *state)
     *state = (struct state){ 0 };
 }
 
+/* Ids are mostly consecutive, so a table of pages is far smaller than one of submissions. */
+enum { IDS_IN_A_PAGE = 32 };
+struct id_page {
+    struct submission *submissions[IDS_IN_A_PAGE];
+};
+
 struct submission *state_submission(const struct state *state, int64_t id)
 {
-    return idmap_get(&state->by_id, id);
+    const struct id_page *page = id > 0 ? idmap_get(&state->id_pages, id / IDS_IN_A_PAGE) : NULL;
+    return page ? page->submissions[id % IDS_IN_A_PAGE] : NULL;
+}
+
+static void add_submission(struct state *state, struct submission *submission)
+{
+    struct id_page *page = idmap_get(&state->id_pages, submission->id / IDS_IN_A_PAGE);
+    if (!page) {
+        page = pool_alloc(&state->pool, sizeof *page);
+        idmap_put(&state->id_pages, submission->id / IDS_IN_A_PAGE, page);
+    }
+    page->submissions[submission->id % IDS_IN_A_PAGE] = submission;
+    vec_push(&state->submissions, submission);
 }
 
 struct job *state_job(const struct state *state, int64_t id, int32_t index)
@@ -422,8 +440,7 @@ static int apply_submit(struct state *state, const struct event *event, struct e
     if (!event->carried && spec->key)
         remember_key(state, submission, spec);
     note_request(state, submit->admission.nonce, submit->admission.epoch, event->id);
-    vec_push(&state->submissions, submission);
-    idmap_put(&state->by_id, event->id, submission);
+    add_submission(state, submission);
     tally_all(state, submission, +1);
     return 0;
 }
