@@ -184,6 +184,18 @@ setup_file() { cluster_up 1; }
     weir admin fsck
 }
 
+@test "the logs of an admitted Job are those of all its pods, followed or not" {
+    use_real_node
+    use_cluster
+    # shellcheck disable=SC2016 # for the pods' shell
+    RUN='echo pod $JOB_COMPLETION_INDEX' batch_job six 6 'cpu: 100m' 'labels: {kueue.x-k8s.io/queue-name: normal}' '' \
+        'completionMode: Indexed, suspend: true' | create
+    follow
+    await_named six state DONE
+    is "$(weir logs 1 | sort | xargs)" 'pod 0 pod 1 pod 2 pod 3 pod 4 pod 5'
+    is "$(weir logs -f 1 | sort | xargs)" 'pod 0 pod 1 pod 2 pod 3 pod 4 pod 5'
+}
+
 @test "a ParallelJob runs as a gang, and one that does not fit binds no pod" {
     use_real_node
     use_cluster

@@ -13,8 +13,10 @@ static const char *pods_of(struct cluster *cluster, const struct job *job)
     const struct spec *spec = job_spec(job);
     struct pool *pool = &cluster->pool;
     const char *name = strrchr(spec->origin, '/') + 1;
-    if (text_after(spec->origin, "Pod/") || text_after(spec->origin, "Job/"))
-        return pool_printf(pool, "%s/%s", *spec->origin == 'P' ? "pod" : "job", name);
+    if (text_after(spec->origin, "Pod/"))
+        return pool_printf(pool, "pod/%s", name);
+    if (text_after(spec->origin, "Job/")) /* For job/NAME, kubectl would choose one pod. */
+        return pool_printf(pool, "--selector=batch.kubernetes.io/job-name=%s", name);
     if (text_after(spec->origin, "MPIJob/"))
         return pool_printf(pool, "job/%s-launcher", name);
     return text_after(spec->origin, "ParallelJob/")
@@ -45,8 +47,8 @@ static int make_command(struct cluster *cluster, const struct job *job, struct l
     words_add(command, pool, pods);
     words_add(command, pool,
               pool_printf(pool, "--tail=%s", label_number(choice.is_cut ? choice.tail : -1).text));
-    if (choice.follow)
-        words_add(command, pool, "--follow");
+    if (choice.follow) /* By default kubectl refuses to follow more than five containers. */
+        words_split(command, pool, "--follow --max-log-requests=1000", " ");
     return 0;
 }
 
