@@ -217,6 +217,7 @@ check_mpi() {
 check_noexec_host_dir() {
     mkdir -p "$WEIR_HOST_DIR" runs
     configure <<<$'[cluster]\nkick = no\n[hosts local]\nshared_fs = no'
+    weir submit -b +1h true # so that the follower stays between the jobs
     unshare --mount sh -ec 'mount -t tmpfs -o noexec tmpfs "$WEIR_HOST_DIR"; mount --bind runs /var/tmp
         exec weir dispatch --follow=100' 3>&- &
     check_blaunch
