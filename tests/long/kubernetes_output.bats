@@ -121,7 +121,12 @@ shells_keep_their_last_lines() {
     shells_keep_their_last_lines
     weir submit --image busybox -J program -o program.out seq 1 200000
     await_named program state DONE
-    matches '*containerd of node2 is too old*' named program reason
+    matches 'its output may be incomplete: the containerd of node2 is too old*' named program reason
+
+    weir submit --image busybox -J ended -o ended.out awk 'BEGIN { print "up"; fflush(); system("sleep 600") }'
+    await 90 test -s ended.out
+    weir cancel -J ended
+    await_named ended reason 'cancelled*; its output may be incomplete: *'
 }
 
 @test "each task of a gang has its output whole and in order" {
@@ -138,7 +143,8 @@ shells_keep_their_last_lines() {
     matches '1200000 out' wc -l out
 }
 
-# submit_restarting SECONDS: its sidecar fails twice, that long after it has printed.
+# submit_restarting SECONDS: its sidecar fails twice, that long after it has printed. The job then
+# goes on for as many minutes.
 submit_restarting() {
     local side='cd $WEIR_SCRATCH; echo >>runs; run=$(wc -l <runs); seq 1 1000 | sed "s/^/side $run /"
         [ $run = 3 ] || { sleep $0; exit 1; }; touch ready; trap exit TERM; sleep 600 & wait'
@@ -146,7 +152,7 @@ submit_restarting() {
         spec: {restartPolicy: "Never",
         initContainers: [{name: "side", image: "busybox", restartPolicy: "Always", command: ["sh", "-c", $side, $seconds]}],
         containers: [{name: "main", image: "busybox", command: ["sh", "-c",
-            "until [ -e $WEIR_SCRATCH/ready ]; do sleep 1; done"]}]}}' >pod.json
+            "until [ -e $WEIR_SCRATCH/ready ]; do sleep 1; done; sleep ${0}m", $seconds]}]}}' >pod.json
     weir submit -m k8s -o out -f pod.json
 }
 
@@ -154,9 +160,11 @@ submit_restarting() {
     use_real_node
     use_cluster
     submit_restarting 10
-    await 180 matches DONE named pair state
+    await 180 matches 'side 3 1000' tail -n 1 out
+    weir cancel 1
+    await_named pair state EXIT
     cmp out <(for run in 1 2 3; do seq -f "side $run %g" 1 1000; done)
-    matches null job_field 1 reason
+    [[ $(job_field 1 reason) != *incomplete* ]]
 }
 
 @test "a job says so if the kubelet has removed a run of its sidecar before anything read it" {

@@ -116,6 +116,7 @@ struct job_status {
     int32_t false_starts; /* those of its attempts that found its directory missing */
     int32_t void_starts;  /* those that a host spoilt, which count for nothing */
     const char *reason;
+    const char *remark; /* only of a result: outcome_conclude adds it to whatever the reason is */
     const char *held_because; /* set if the pass has held it */
     const char *restraint;    /* "held by root: WHY": an administrator's, which binds its owner */
     int64_t cpu_ms, peak_memory;

@@ -202,6 +202,15 @@ static bool may_start_again(const struct job *job, struct job_status *result, st
     return false;
 }
 
+static void add_remark(struct job_status *result, struct pool *pool)
+{
+    if (result->remark)
+        result->reason = result->reason
+                             ? pool_printf(pool, "%s; %s", result->reason, result->remark)
+                             : result->remark;
+    result->remark = NULL;
+}
+
 void outcome_conclude_at(const struct ledger *ledger, const struct config *config, struct job *job,
                          size_t share, struct job_status result, bool ordered)
 {
@@ -230,6 +239,7 @@ void outcome_conclude_at(const struct ledger *ledger, const struct config *confi
 
     if (result.state == JOB_EXIT && !cancelled)
         retries_judge(job, &result, ledger->now, &pool);
+    add_remark(&result, &pool);
 
     result.shun = job->status->shun;
     if (result.state == JOB_PEND && (is_suspect || result.cause == CAUSE_PRE_EXEC))

@@ -47,13 +47,16 @@ static const struct kube_request *request_of(struct kube_cluster *kube, enum kub
     return kube_request_find(kube, kind, submitted_pod_name(kube, job, 0));
 }
 
-/* Returns the node of a pod whose log its runtime may have cut short; or NULL. */
-static const char *node_with_log_at_risk(const struct kube_workload *workload)
+/* Returns why a pod's runtime may have cut its log short; or NULL. */
+static const char *runtime_doubt(const struct kube_workload *workload, struct pool *pool)
 {
     for (size_t i = 0; i < workload->pods.count; i++) {
         const struct object *pod = workload->pods.items[i];
         if (pod && pod_facts(pod)->node && annotation_of(pod->json, TAG_LOG_AT_RISK))
-            return pod_facts(pod)->node;
+            return pool_printf(pool,
+                               "the containerd of %s is too old to log a program's last lines; "
+                               "upgrade it",
+                               pod_facts(pod)->node);
     }
     return NULL;
 }
@@ -62,18 +65,14 @@ static const char *node_with_log_at_risk(const struct kube_workload *workload)
 static void conclude(struct kube_cluster *kube, const struct kube_workload *workload,
                      struct job_status result)
 {
+    struct pool *pool = &kube->cycle.pool;
     const char *failure = NULL;
     if (!submitted_output_is_settled(kube, workload, &failure))
         return;
-    if (failure && !result.reason)
-        result.reason = pool_printf(&kube->cycle.pool, "its output is lost: %s", failure);
 
-    const char *node = node_with_log_at_risk(workload);
-    if (node && !result.reason)
-        result.reason = pool_printf(&kube->cycle.pool,
-                                    "its output may lack its end: the containerd of %s is too old "
-                                    "to log all that a program prints; upgrade it",
-                                    node);
+    const char *doubt = failure ? failure : runtime_doubt(workload, pool);
+    if (doubt)
+        result.remark = pool_printf(pool, "its output may be incomplete: %s", doubt);
     run_conclude(kube, workload->job, result);
 }
 

@@ -75,7 +75,11 @@ bool submitted_output_is_settled(struct kube_cluster *kube, const struct kube_wo
                                  const char **failure)
 {
     const struct logs logs = logs_of(kube, workload);
-    return is_settled(kube, &logs, failure);
+    const bool settled = is_settled(kube, &logs, failure);
+    const char *own_words = *failure ? text_after(*failure, "weir: ") : NULL;
+    if (own_words)
+        *failure = own_words;
+    return settled;
 }
 
 static void describe_file(struct kube_cluster *kube, const struct job *job,
