@@ -7,6 +7,9 @@
 # Jobs are made by `job TAG`, and log each of their runs.
 # shellcheck shell=bash disable=SC2154 # bats sets status, output and stderr
 
+# shellcheck disable=SC2034 # the suites read it
+EVERY_FAULT=(kill:none kill:all kill:data tear:none EIO:none EIO:all ENOSPC:none)
+
 begin_fault_test() {
     begin_test "$BATS_TEST_TMPDIR"
     DISK=$(realpath "$TEST_DIR")/disk

@@ -7,8 +7,6 @@ load ../lib/machines
 
 setup() { TEST_TIME_LIMIT=1800 begin_fault_test; }
 
-EVERY_FAULT=(kill:none kill:all kill:data tear:none EIO:none EIO:all ENOSPC:none)
-
 @test "submit" { sweep submit "${EVERY_FAULT[@]}"; }
 @test "a retry with a key" { sweep retry "${EVERY_FAULT[@]}"; }
 @test "a control" { sweep control "${EVERY_FAULT[@]}"; }
@@ -16,10 +14,6 @@ EVERY_FAULT=(kill:none kill:all kill:data tear:none EIO:none EIO:all ENOSPC:none
 @test "a pass that takes an unsynced request" { sweep unsynced kill:all; }
 @test "a pass that changes a command" { sweep revision kill:all kill:data EIO:none; }
 @test "rotation" { sweep rotation "${EVERY_FAULT[@]}"; }
-@test "backup create" { sweep backup "${EVERY_FAULT[@]}"; }
-@test "backup restore" { sweep restore kill:none kill:all kill:data ENOSPC:none; }
-@test "backup restore --force" { sweep replace kill:all kill:data EIO:none; }
-@test "fsck --repair" { sweep repair kill:none kill:all EIO:none; }
 
 @test "a submit stalls while others submit" { sweep_stalls others_submit; }
 @test "a submit stalls while a pass runs between others" { sweep_stalls a_pass_runs_between_others; }
