@@ -60,7 +60,7 @@ struct state {
     struct fact_list facts[FACT_KINDS];
     const struct cluster_status *cluster;
     VEC(struct submission *) submissions; /* nearly by id; state_sort makes it so */
-    struct idmap id_pages; /* see state_submission */
+    struct idmap id_pages;                /* see state_submission */
     struct idmap users_by_uid;
     VEC(struct job *) active;
     struct receipts receipts;
